@@ -1,0 +1,1 @@
+"""Live vocal emotion, cognitive load and physical load from speech."""

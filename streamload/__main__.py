@@ -1,0 +1,3 @@
+from streamload.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Sound in: files, microphones and raw PCM, as mono samples."""

@@ -1,0 +1,68 @@
+"""The command line. A command's module is imported only when that command runs."""
+
+import sys
+import warnings
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+
+import typer
+
+from streamload.errors import InputError, StreamloadError
+
+# Command name to the module of `streamload.cli` that holds a function of that name.
+COMMANDS: dict[str, str] = {}
+
+EXAMPLES = """Examples:\n
+streamload demo\n
+streamload run --source mic\n
+streamload start && streamload subscribe prediction/ --json\n
+streamload predict interview.wav\n
+streamload train manifest.csv --label emotion --out my-model"""
+
+
+def need(extra: str, *modules: str) -> None:
+    """Say what to install if a module of the optional `extra` is missing."""
+    for module in modules:
+        if find_spec(module) is None:
+            raise InputError(
+                f"this needs {module}, from the '{extra}' extra: "
+                f"in streamload's folder, run  pip install '.[{extra}]'"
+            )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("streamload"))
+        raise typer.Exit
+
+
+def _root(
+    _: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    """Live vocal emotion, cognitive load and physical load from speech."""
+
+
+def _app(first_argument: str) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        epilog=EXAMPLES,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        app.command(name)(getattr(import_module(f"streamload.cli.{COMMANDS[name]}"), name))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command. Exit 0 on success, 2 for bad input or usage, and 1 otherwise."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    warnings.formatwarning = lambda message, *_, **__: f"streamload: warning: {message}\n"
+    try:
+        _app(arguments[0] if arguments else "")(arguments, prog_name="streamload")
+    except (StreamloadError, OSError) as error:
+        print(f"streamload: {error}", file=sys.stderr)
+        is_input = isinstance(error, InputError | FileNotFoundError | NotADirectoryError)
+        sys.exit(2 if is_input else 1)

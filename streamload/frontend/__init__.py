@@ -1,0 +1,1 @@
+"""Samples to frames. The daemon, `predict`, `train` and `evaluate` all use this code."""

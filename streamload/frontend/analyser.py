@@ -1,0 +1,76 @@
+"""Samples in, frames out, the same for any chunking."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from streamload.frontend.blocks import Blocker
+from streamload.frontend.frames import (
+    FRAME,
+    FRAME_SAMPLES,
+    RATE_HZ,
+    STEP_SAMPLES,
+    Floats,
+    Frames,
+    no_frames,
+)
+from streamload.frontend.pitch import PITCH_SAMPLES, pitch
+from streamload.frontend.spectrum import POWER_FLOOR, mfcc
+from streamload.frontend.speech import CHUNK_SAMPLES, SpeechDetector
+
+BATCH_SAMPLES = 4 * RATE_HZ  # more at once would leave the processor's cache
+MAX_SAMPLE = 1e5  # allows floats scaled like 16-bit integers, and keeps powers finite
+
+
+def samples_for(frames: int) -> int:
+    """How many samples a stream needs to complete its first `frames` frames."""
+    return (frames - 1) * STEP_SAMPLES + FRAME_SAMPLES
+
+
+class Analyser:
+    """One stream's front end. A frame comes out as soon as its last sample has gone in."""
+
+    def __init__(self) -> None:
+        # Pitch needs a longer block than the spectrum; both end on the same sample.
+        self._blocks = Blocker(PITCH_SAMPLES, STEP_SAMPLES, lead=PITCH_SAMPLES - FRAME_SAMPLES)
+        self._detector = SpeechDetector()
+        self._speech = np.zeros(1, np.float32)  # ends with the newest chunk's probability
+        self._chunks_done = 0
+        self._frames_done = 0
+
+    def push(self, samples: Floats) -> Frames:
+        """Take mono samples at 16 kHz. One that is not finite counts as silence."""
+        batches = range(0, len(samples), BATCH_SAMPLES)
+        parts = [self._analyse(samples[start : start + BATCH_SAMPLES]) for start in batches]
+        return parts[0] if len(parts) == 1 else np.concatenate([no_frames(), *parts])
+
+    def _analyse(self, samples: Floats) -> Frames:
+        samples = np.where(np.abs(samples) <= MAX_SAMPLE, samples, np.float32(0))
+        long = self._blocks.push(samples)
+        short = long[:, -FRAME_SAMPLES:]
+        frames = np.empty(len(long), FRAME)
+        frames["mfcc"] = mfcc(short)
+        frames["pitch_hz"], frames["voicing"] = pitch(long)
+        frames["level_db"] = 10 * np.log10(np.square(short).mean(axis=1) + POWER_FLOOR)
+        frames["speech"] = self._speech_for(samples, len(frames))
+        self._frames_done += len(frames)
+        return frames
+
+    def _speech_for(self, samples: Floats, count: int) -> Floats:
+        """Each frame takes the newest chunk that ended within or before it, and never waits."""
+        known = np.concatenate((self._speech[-1:], self._detector.push(samples)))
+        ends = samples_for(self._frames_done + 1) + STEP_SAMPLES * np.arange(count)
+        chosen = known[ends // CHUNK_SAMPLES - self._chunks_done]
+        self._speech = known
+        self._chunks_done += len(known) - 1
+        return chosen
+
+
+def analyse(samples: Floats) -> Frames:
+    """All frames of a whole clip."""
+    return Analyser().push(samples)
+
+
+def analyse_chunks(chunks: Iterable[Floats]) -> Iterator[Frames]:
+    """The frames of a recording of any length, a chunk at a time."""
+    return map(Analyser().push, chunks)

@@ -1,0 +1,87 @@
+"""What streamload publishes: a topic, then one of these as a JSON object."""
+
+from typing import Literal
+
+import msgspec
+
+PROTOCOL_VERSION = 1
+
+StreamState = Literal["speech", "no_speech", "dead_input", "device_lost", "ended"]
+ResultState = Literal["ok", "uncertain", "no_speech", "too_short"]
+
+
+class Envelope(msgspec.Struct, kw_only=True, tag_field="type", tag=str.lower):
+    """The keys of every message."""
+
+    version: int = PROTOCOL_VERSION
+    stream: str
+    run: str  # changes whenever `seq` starts again
+    seq: int  # counts within the topic
+    time: float  # Unix seconds at which the newest audio was captured
+
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def topic(self) -> str:
+        return f"{self.type}/{self.stream}/"
+
+
+class Scored(Envelope, kw_only=True):
+    """What one model makes of a span of speech."""
+
+    task: str
+    start_s: float
+    end_s: float
+    state: ResultState
+    label: str | None  # the most probable class when `state` is `ok`
+    probabilities: dict[str, float] | None
+    cluster: int | None  # the k-means state
+    selected_features: list[str] | None  # that state's top three
+    members: dict[str, dict[str, float]] | None  # each member's own probabilities
+    model: str
+
+    @property
+    def topic(self) -> str:
+        return f"{self.type}/{self.task}/{self.stream}/"
+
+
+class Prediction(Scored, kw_only=True):
+    """The newest window, every hop while someone speaks."""
+
+
+class Utterance(Scored, kw_only=True):
+    """A whole stretch of speech, once it has ended."""
+
+
+class Result(Scored, kw_only=True):
+    """A whole recording. Returned by `predict`, never published."""
+
+
+class Prosody(Envelope, kw_only=True):
+    """How the speech sounds, every hop while someone speaks. Null where it cannot be measured."""
+
+    start_s: float
+    end_s: float
+    pitch_hz: float | None
+    loudness_db: float | None
+    syllables_per_s: float | None
+    pause_ratio: float | None
+
+
+class Status(Envelope, kw_only=True):
+    """A stream's health, on each change and every second."""
+
+    state: StreamState
+    level_db: float | None
+    dropped_frames: int = 0
+
+
+class Marker(Envelope, kw_only=True):
+    """A participant or trial marker, from `streamload mark`."""
+
+    text: str
+
+
+Message = Prediction | Utterance | Prosody | Status | Marker

@@ -1,0 +1,1 @@
+"""Trained models: their folder format, and scoring without the training libraries."""

@@ -1,0 +1,36 @@
+"""The user's private folders. `STREAMLOAD_HOME` moves them all."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+
+
+def runtime_dir() -> Path:
+    """Sockets and locks."""
+    return _private("run", platformdirs.user_runtime_path)
+
+
+def log_dir() -> Path:
+    return _private("log", platformdirs.user_log_path)
+
+
+def config_dir() -> Path:
+    return _private("config", platformdirs.user_config_path)
+
+
+def data_dir() -> Path:
+    """What cannot be made again, such as baselines."""
+    return _private("data", platformdirs.user_data_path)
+
+
+def cache_dir() -> Path:
+    return _private("cache", platformdirs.user_cache_path)
+
+
+def _private(name: str, usual: Callable[[str], Path]) -> Path:
+    home = os.environ.get("STREAMLOAD_HOME")
+    folder = Path(home).expanduser().absolute() / name if home else usual("streamload")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

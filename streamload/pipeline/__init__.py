@@ -1,0 +1,1 @@
+"""Frames to messages. Pure: no socket, clock or terminal."""

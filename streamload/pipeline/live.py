@@ -1,0 +1,99 @@
+"""Live windows: the last 3 s of a stretch of speech, every 0.5 s of the stream's own clock."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from streamload.features.window import HOP_FRAMES, WINDOW_FRAMES, Window
+from streamload.frontend.frames import Frames
+from streamload.pipeline.gate import PAUSE_FRAMES, Gate, Span
+from streamload.pipeline.tape import Tape
+
+FIRST_WINDOW_FRAMES = 100  # predictions begin this far into a stretch
+SHORTEST_FRAMES = 50  # a shorter stretch says too little to score
+LONGEST_UTTERANCE_FRAMES = 3000
+
+
+class Ended(NamedTuple):
+    """The end of an utterance, with a window over any speech that no hop covered."""
+
+    span: Span
+    rest: Window | None
+
+
+class LiveCutter:
+    """Cuts one stream into windows and utterances. `longest` is the longest pooled window."""
+
+    def __init__(self, longest: int = WINDOW_FRAMES, first_frame: int = 0) -> None:
+        self.tape = Tape(longest + PAUSE_FRAMES, first_frame)
+        self._gate = Gate(first_frame)
+        self._covered = self._cut = first_frame  # where the last window and utterance ended
+
+    @property
+    def speaking(self) -> bool:
+        return self._gate.opened is not None
+
+    def push(self, frames: Frames) -> Iterator[Window | Ended]:
+        while len(frames):
+            to_hop = HOP_FRAMES - self.tape.now % HOP_FRAMES
+            piece, frames = frames[:to_hop], frames[to_hop:]
+            self.tape.append(piece)
+            yield from self._end(self._gate.push(piece["speech"]))
+            if len(piece) == to_hop:
+                yield from self._hop()
+
+    def flush(self) -> Iterator[Ended]:
+        yield from self._end(self._gate.flush())
+
+    def _hop(self) -> Iterator[Window | Ended]:
+        opened, now = self._gate.opened, self.tape.now
+        if opened is None or now - opened < FIRST_WINDOW_FRAMES:
+            return
+        if self._gate.heard > self._covered:
+            yield self._window(opened, now)
+        start = max(opened, self._cut)
+        if now + HOP_FRAMES - start > LONGEST_UTTERANCE_FRAMES:
+            self._cut = now
+            yield Ended(Span(start, now), None)
+
+    def _end(self, stretches: list[Span]) -> Iterator[Ended]:
+        for stretch in stretches:
+            utterance = Span(max(stretch.start, self._cut), stretch.stop)
+            if stretch.size >= SHORTEST_FRAMES and utterance.size > 0:
+                is_covered = stretch.stop <= self._covered + HOP_FRAMES // 2
+                yield Ended(utterance, None if is_covered else self._window(*stretch))
+
+    def _window(self, opened: int, stop: int) -> Window:
+        self._covered = stop
+        return self.tape.window(max(opened, stop - WINDOW_FRAMES), stop)
+
+
+class LivePooler:
+    """Turns each 3 s window into one of up to `length` frames that ends with it."""
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+        self._parts: deque[Window] = deque()
+
+    def add(self, window: Window, tape: Tape) -> Window | None:
+        """None until there is half a window's length to go on."""
+        if self._length == WINDOW_FRAMES:
+            return window
+        self._parts.append(window)
+        while self._parts[0].start < window.stop - self._length:
+            self._parts.popleft()
+        start = self._parts[0].start
+        if window.stop - start < self._length // 2:
+            return None
+        return tape.window(start, window.stop, tuple(self._parts))
+
+
+def live_windows(frames: Frames, length: int = WINDOW_FRAMES) -> list[Window]:
+    """Every window that a model of this window length scores when `frames` arrive live."""
+    cutter, pooler, found = LiveCutter(length), LivePooler(length), []
+    for event in chain(cutter.push(frames), cutter.flush()):
+        window = event.rest if isinstance(event, Ended) else event
+        if window and (pooled := pooler.add(window, cutter.tape)):
+            found.append(pooled)
+    return found

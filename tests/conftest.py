@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test touches the user's own sockets, logs or baselines."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("STREAMLOAD_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    folder = os.environ.get("STREAMLOAD_CORPORA")
+    if not folder:
+        pytest.skip("needs real recordings: set STREAMLOAD_CORPORA")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def demo_clip():
+    return Path(__file__).parents[1] / "streamload" / "assets" / "demo.opus"
+
+
+@pytest.fixture(scope="session")
+def speech(demo_clip):
+    """The demo clip's samples: synthetic speech that every checkout has."""
+    from streamload.audio.files import read
+
+    return read(demo_clip)

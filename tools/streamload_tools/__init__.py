@@ -1,0 +1,1 @@
+"""Offline work: corpora, the two methods, the encoder, evaluation and benchmarks."""
