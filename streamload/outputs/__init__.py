@@ -1,0 +1,1 @@
+"""Where messages go: the terminal, files, the dashboard and other protocols."""
