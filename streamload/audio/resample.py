@@ -1,0 +1,89 @@
+"""Samples as a device or a decoder gives them, to what the front end takes."""
+
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+from streamload.audio.channels import Mixer, pick
+from streamload.errors import InputError
+from streamload.frontend.analyser import MAX_SAMPLE
+from streamload.frontend.frames import RATE_HZ, Floats
+
+MIN_RATE_HZ = 4_000
+MAX_RATE_HZ = 768_000
+MAX_CHANNELS = 64
+
+Samples = NDArray[np.integer] | NDArray[np.floating]
+
+
+class Conditioner:
+    """Turns one stream into mono floats at 16 kHz, the same for any chunking.
+
+    Integers are scaled by their type. `channel` counts from 1; without it all are mixed.
+    NaN and absurdly large samples become silence before they can spread, and are counted.
+    """
+
+    def __init__(self, rate_hz: float, channel: int | None = None) -> None:
+        if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+            raise InputError(
+                f"the sample rate must be {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz, not {rate_hz}"
+            )
+        self._rate_hz, self._channel = rate_hz, channel
+        self._channels = 0  # known from the first chunk
+        self._mixer: Mixer | None = None
+        self._resampler = None if rate_hz == RATE_HZ else soxr.ResampleStream(rate_hz, RATE_HZ, 1)
+        self.bad_samples = 0
+
+    def push(self, samples: Samples) -> Floats:
+        """Take (samples,) or (samples, channels). Up to about 50 ms wait for the next chunk."""
+        floats = self._finite(_scaled(self._by_channel(samples)))
+        mono = self._mixer.push(floats) if self._mixer else pick(floats, self._chosen)
+        return self._resample(mono, last=False)
+
+    def flush(self) -> Floats:
+        """End the stream, and return what was held back."""
+        mono = self._mixer.flush() if self._mixer else np.empty(0, np.float32)
+        return self._resample(mono, last=True)
+
+    @property
+    def _chosen(self) -> int:
+        return 1 if self._channel is None else self._channel
+
+    def _by_channel(self, samples: Samples) -> Samples:
+        samples = samples[:, None] if samples.ndim == 1 else samples
+        if samples.ndim != 2 or not 1 <= samples.shape[1] <= MAX_CHANNELS:
+            raise InputError(
+                f"samples must be shaped (samples,) or (samples, channels) with at most "
+                f"{MAX_CHANNELS} channels, not {samples.shape}"
+            )
+        channels = samples.shape[1]
+        if not self._channels:
+            self._channels = channels
+            if channels > 1 and self._channel is None:
+                self._mixer = Mixer(int(self._rate_hz), channels)
+        elif channels != self._channels:
+            raise InputError(f"a stream of {self._channels} channels got a chunk with {channels}")
+        return samples
+
+    def _finite(self, samples: Floats) -> Floats:
+        usable = np.abs(samples) <= MAX_SAMPLE
+        self.bad_samples += usable.size - int(np.count_nonzero(usable))
+        return np.where(usable, samples, np.float32(0))
+
+    def _resample(self, mono: Floats, last: bool) -> Floats:
+        mono = np.ascontiguousarray(mono)
+        return self._resampler.resample_chunk(mono, last) if self._resampler else mono
+
+
+def _scaled(samples: Samples) -> Floats:
+    """Floats with full scale at 1."""
+    kind, bits = samples.dtype.kind, 8 * samples.itemsize
+    if kind == "f":
+        with np.errstate(over="ignore", invalid="ignore"):
+            return samples.astype(np.float32, copy=False)
+    if kind not in "iu" or bits > 32:
+        raise InputError(
+            f"samples must be floats or integers of 8, 16 or 32 bits, not {samples.dtype}"
+        )
+    floats = samples * np.float32(2.0 ** (1 - bits))
+    return (floats - 1 if kind == "u" else floats).astype(np.float32, copy=False)
