@@ -1,0 +1,118 @@
+"""Rows of data, whatever they were read from, and the groups that a split must keep together."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamload.errors import InputError
+from streamload_tools.corpora.spelling import heading_key, listing, usual_spellings
+
+Grouping = Literal["speaker", "session", "block", "recording", "row"]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A recording, a segment of one, or a line of a feature table."""
+
+    name: str
+    path: Path | None  # absolute; None in a feature table
+    label: str | None
+    speaker: str | None
+    corpus: str
+    start_s: float | None = None
+    end_s: float | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # all but features, by `heading_key`
+
+    @property
+    def speaker_id(self) -> str | None:
+        """Such as "crema-d/1001": two corpora may each have a speaker 03."""
+        return None if self.speaker is None else f"{self.corpus}/{self.speaker}"
+
+    @property
+    def recording(self) -> str:
+        """The same for all segments of one file."""
+        return str(self.path or f"{self.corpus}/{self.name}")
+
+    def value(self, column: str) -> str:
+        """The text under a heading, however that is spelled; empty if there is none."""
+        return self.columns.get(heading_key(column), "")
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    rows: Sequence[Row]
+    skipped: Sequence[Skipped] = ()
+    feature_names: tuple[str, ...] | None = None  # None for recordings
+    features: NDArray[np.float32] | None = None  # (rows, feature_names); NaN where missing
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({row.label for row in self.rows if row.label is not None})
+
+    def subset(self, indices: Iterable[int]) -> "Dataset":
+        chosen = list(indices)
+        features = None if self.features is None else self.features[chosen]
+        return replace(self, rows=[self.rows[index] for index in chosen], features=features)
+
+    def without(self, reasons: Mapping[int, str]) -> "Dataset":
+        """Move the rows at these indices to `skipped`."""
+        if not reasons:
+            return self
+        kept = self.subset(index for index in range(len(self)) if index not in reasons)
+        gone = [Skipped(self.rows[index].name, reasons[index]) for index in sorted(reasons)]
+        return replace(kept, skipped=[*self.skipped, *gone])
+
+    def column(self, heading: str) -> NDArray[np.str_]:
+        """Each row's text under `heading`, in one spelling for each value."""
+        if not any(heading_key(heading) in row.columns for row in self.rows):
+            known = listing(key for row in self.rows for key in row.columns)
+            raise InputError(f"the data has no column {heading!r}; its columns are {known}")
+        values = [row.value(heading) for row in self.rows]
+        usual = usual_spellings(values)
+        return np.array([usual[value] for value in values])
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        """Speakers if there are several; else the widest unit that leaves every label to learn."""
+        if len({row.speaker_id for row in self.rows} - {None}) > 1:
+            return "speaker"
+        units: tuple[Grouping, ...] = ("session", "block", "recording")
+        for unit in units:
+            if unit != "recording" and not all(row.value(unit) for row in self.rows):
+                continue
+            pairs = set(zip((row.label for row in self.rows), self._groups(unit), strict=True))
+            if min(Counter(label for label, _ in pairs).values(), default=0) > 1:
+                return unit
+        return "row"
+
+    @cached_property
+    def groups(self) -> NDArray[np.str_]:
+        """Each row's speaker, or whichever unit `grouping` names. No split divides a group."""
+        return np.array(self._groups(self.grouping))
+
+    def _groups(self, unit: Grouping) -> list[str]:
+        match unit:
+            case "speaker":
+                return [row.speaker_id or row.recording for row in self.rows]
+            case "session":
+                return [f"{row.corpus}/{row.value('session')}" for row in self.rows]
+            case "block":
+                return [f"{r.corpus}/{r.value('session')}/{r.value('block')}" for r in self.rows]
+            case "recording":
+                return [row.recording for row in self.rows]
+        return [str(index) for index in range(len(self))]

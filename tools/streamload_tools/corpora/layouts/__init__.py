@@ -1,0 +1,26 @@
+"""Published corpora, known by their file names. A layout is one module, listed in `LAYOUTS`."""
+
+from collections.abc import Sequence
+
+from streamload_tools.corpora.layouts import after_cardio, crema_d, emodb, ravdess, rml
+from streamload_tools.corpora.layouts.layout import Layout
+
+LAYOUTS = (crema_d.LAYOUT, emodb.LAYOUT, ravdess.LAYOUT, rml.LAYOUT, after_cardio.LAYOUT)
+SAMPLE_NAMES = 200
+
+
+def recognise(paths: Sequence[str]) -> Layout | None:
+    """The corpus that most of these files belong to, whatever their folder is now called."""
+    sample = paths[:: max(1, len(paths) // SAMPLE_NAMES)]
+    for layout in LAYOUTS:
+        if 2 * sum(layout.describe(path) is not None for path in sample) > len(sample):
+            return layout
+    return None
+
+
+def published_speaker(path: str) -> str | None:
+    """The speaker's id, such as "emodb/03", if the file is named as in a published corpus."""
+    for layout in LAYOUTS:
+        if columns := layout.describe(path):
+            return f"{layout.name}/{columns['speaker']}"
+    return None

@@ -1,0 +1,148 @@
+"""From DATA arguments to a dataset: read, pick rows, label them, and list what is left out."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload_tools.corpora.dataset import Dataset, Row
+from streamload_tools.corpora.folder import read_folder
+from streamload_tools.corpora.manifest import read_manifest
+from streamload_tools.corpora.sheets import READERS, read_sheet
+from streamload_tools.corpora.source import Source
+from streamload_tools.corpora.spelling import heading_key, listing, usual_spellings, value_key
+from streamload_tools.corpora.table import is_table, read_table
+from streamload_tools.corpora.where import Condition
+
+NO_LABEL = frozenset(("", "?", "-", "na", "n/a", "#n/a", "nan", "null"))
+OWN_SHEETS = [f"{stem}{suffix}" for stem in ("manifest", "features") for suffix in READERS]
+
+Paths = Iterable[str | Path]
+
+
+def load(
+    paths: Paths, *, label: str | None, where: Iterable[str] = (), features: Sequence[str] = ()
+) -> Dataset:
+    """Read manifests, folders or feature tables into one dataset.
+
+    `where` holds conditions such as "fold!=1". `features` names a table's feature columns
+    where the usual choice will not do; "!name" keeps a column out of them.
+
+    >>> load(["emodb/manifest.csv"], label="emotion", where=["emotion!=boredom"])
+    """
+    return load_each([(paths, label)], where=where, features=features)[0]
+
+
+def load_each(
+    parts: Iterable[tuple[Paths, str | None]],
+    *,
+    where: Iterable[str] = (),
+    features: Sequence[str] = (),
+) -> list[Dataset]:
+    """A dataset for each pair of paths and label, under conditions that they all share."""
+    conditions = [Condition.parse(text) for text in where]
+    features = [*features, *(f"!{condition.column}" for condition in conditions)]
+    read = []
+    for paths, label in parts:
+        sources = []
+        for path in paths:
+            sources.append(_read(Path(path), label, features))
+            # Later tables must supply the first one's features, in its order.
+            features = list(sources[-1].dataset.feature_names or features)
+        read.append((sources, label))
+    for condition in conditions:
+        condition.check([source for sources, _ in read for source in sources])
+    return [
+        _join([_pick(source, label, conditions) for source in sources]) for sources, label in read
+    ]
+
+
+def _read(path: Path, label: str | None, features: Sequence[str]) -> Source:
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_dir():
+        own = [path / name for name in OWN_SHEETS if (path / name).is_file()]
+        if not own:
+            return read_folder(path, label)
+        path = own[0]
+    sheet = read_sheet(path, [label] if label else [])
+    if label and not sheet.find(label):
+        # A table's labels are at one end or the other of thousands of features.
+        ends = [*list(sheet.columns)[:5], *reversed(sheet.columns)]
+        raise InputError(f"{path} has no column {label!r}; its columns are {listing(ends)}")
+    return read_table(sheet, label, features) if is_table(sheet, features) else read_manifest(sheet)
+
+
+def _pick(source: Source, label: str | None, conditions: Sequence[Condition]) -> Dataset:
+    """The source's usable rows that meet the conditions, labelled."""
+    if label and heading_key(label) not in source.headings:
+        known = listing(source.headings)
+        raise InputError(f"{source.path} has no column {label!r}; its columns are {known}")
+    rows = source.dataset.rows
+    applying = [condition for condition in conditions if condition.applies_to(source)]
+    chosen = [i for i, row in enumerate(rows) if all(each.accepts(row) for each in applying)]
+    if not chosen:
+        texts = listing(condition.text for condition in applying)
+        raise InputError(f"no row of {source.path} meets --where {texts}")
+    dataset = source.dataset.subset(chosen)
+    if label:
+        dataset = replace(dataset, rows=[replace(r, label=r.value(label)) for r in dataset.rows])
+    faults = _unusable(dataset.rows) if label else {}
+    faults |= {new: source.faults[old] for new, old in enumerate(chosen) if old in source.faults}
+    usable = dataset.without(faults)
+    if not usable.rows:
+        first = usable.skipped[-len(faults)]
+        raise InputError(f"no row of {source.path} can be used; {first.name!r}: {first.reason}")
+    _warn_of_gaps(source.path, usable)
+    return usable
+
+
+def _unusable(rows: Sequence[Row]) -> dict[int, str]:
+    """A row without a speaker, among rows with one, could sit on the wrong side of any split."""
+    faults = {}
+    if any(row.speaker for row in rows):
+        faults = {index: "no speaker" for index, row in enumerate(rows) if not row.speaker}
+    unlabelled = (i for i, row in enumerate(rows) if value_key(row.label or "") in NO_LABEL)
+    return faults | dict.fromkeys(unlabelled, "no label")
+
+
+def _warn_of_gaps(path: Path, dataset: Dataset) -> None:
+    if dataset.features is None:
+        return
+    gaps = np.flatnonzero(np.isnan(dataset.features).any(axis=1))
+    if len(gaps):
+        warnings.warn(
+            f"{path.name}: missing numbers (NaN) will be filled in from the training rows, "
+            f"in {listing(dataset.rows[index].name for index in gaps)}",
+            StreamloadWarning,
+            stacklevel=2,
+        )
+
+
+def _join(datasets: Sequence[Dataset]) -> Dataset:
+    tables = [dataset.features for dataset in datasets if dataset.features is not None]
+    if 0 < len(tables) < len(datasets):
+        raise InputError("feature tables and recordings cannot be used together")
+    rows = [row for dataset in datasets for row in dataset.rows]
+    labels = usual_spellings(row.label for row in rows if row.label)
+    speakers = usual_spellings(row.speaker for row in rows if row.speaker)
+    rows = [
+        replace(row, label=labels.get(row.label or ""), speaker=speakers.get(row.speaker or ""))
+        for row in rows
+    ]
+    skipped = [each for dataset in datasets for each in dataset.skipped]
+    if tables:
+        return Dataset(rows, skipped, datasets[0].feature_names, np.concatenate(tables))
+    return Dataset(rows, skipped).without(_repeats(rows))
+
+
+def _repeats(rows: Sequence[Row]) -> dict[int, str]:
+    first: dict[object, int] = {}
+    return {
+        index: "listed twice"
+        for index, row in enumerate(rows)
+        if first.setdefault((row.path, row.start_s, row.end_s, row.label), index) != index
+    }

@@ -1,0 +1,104 @@
+"""Offline work spread over this machine's cores or a Dask cluster, with the same results."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import chain
+from typing import TypeVar
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from streamload.errors import InputError
+from streamload_tools.progress import track
+
+CONNECT_TIMEOUT_S = 10
+HEAD_START_S = 1.0  # about what it takes to start workers
+MANY_ITEMS_PER_CORE = 4
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_is_nested = ContextVar("is_nested", default=False)
+_is_on_cluster = ContextVar("is_on_cluster", default=False)
+
+
+def run(
+    function: Callable[[Item], Outcome], items: Iterable[Item], description: str
+) -> list[Outcome]:
+    """Call `function` on each item, in any process, and return the outcomes in order.
+
+    Workers may have another working folder and environment, so pass them absolute paths.
+    A call from within another's `function` runs serially, without progress.
+    """
+    items = list(items)
+    if _is_nested.get():
+        return [function(item) for item in items]
+    outcomes = []
+    # A sum's rounding depends on the thread count, so use one here, as the workers do.
+    with threadpool_limits(1):
+        for outcome, caught in track(_spread(function, items), description, len(items)):
+            outcomes.append(outcome)
+            for warning in caught:
+                warnings.warn(warning, stacklevel=2)
+    return outcomes
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Send every `run` in the block to the Dask scheduler at `address`, if there is one."""
+    if address is None:
+        yield
+        return
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
+    token = _is_on_cluster.set(True)
+    try:
+        with client, joblib.parallel_config(backend="dask"):
+            yield
+    finally:
+        _is_on_cluster.reset(token)
+
+
+def _spread(
+    function: Callable[[Item], Outcome], items: list[Item]
+) -> Iterator[tuple[Outcome, list[Warning]]]:
+    waiting = iter(items)
+    if _is_on_cluster.get():
+        yield from _on_workers(function, waiting)
+        return
+    cores = joblib.cpu_count()
+    is_serial = min(cores, len(items)) < 2
+    # Many small items may all be done before workers could have started.
+    head_start_s = HEAD_START_S if len(items) > MANY_ITEMS_PER_CORE * cores else 0
+    deadline = time.monotonic() + head_start_s
+    for item in waiting:
+        if is_serial or time.monotonic() < deadline:
+            yield _call(function, item)
+        else:
+            with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
+                yield from _on_workers(function, chain([item], waiting))
+
+
+def _on_workers(
+    function: Callable[[Item], Outcome], items: Iterable[Item]
+) -> Iterator[tuple[Outcome, list[Warning]]]:
+    calls = (joblib.delayed(_call)(function, item) for item in items)
+    return joblib.Parallel(n_jobs=-1, return_as="generator")(calls)
+
+
+def _call(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, list[Warning]]:
+    """Also return the warnings, which a worker's own standard error would lose."""
+    token = _is_nested.set(True)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            outcome = function(item)
+    finally:
+        _is_nested.reset(token)
+    return outcome, [each.message for each in caught if isinstance(each.message, Warning)]
