@@ -64,10 +64,22 @@ class Prosody(Envelope, kw_only=True):
 
     start_s: float
     end_s: float
-    pitch_hz: float | None
-    loudness_db: float | None
-    syllables_per_s: float | None
+    pitch_hz: float | None  # the median
+    pitch_range_st: float | None = None  # from the 10th to the 90th percentile, in semitones
+    voiced_ratio: float | None = None
+    loudness_db: float | None  # the median level of speech, relative to full scale
+    loudness_range_db: float | None = None
+    syllables_per_s: float | None  # pauses included
+    articulation_per_s: float | None = None  # syllables a second between the pauses
     pause_ratio: float | None
+    pauses_per_min: float | None = None
+    pause_mean_s: float | None = None
+    pause_sd_s: float | None = None
+    pause_max_s: float | None = None
+    run_mean_s: float | None = None  # a run is the speech between two pauses
+    run_sd_s: float | None = None
+    run_max_s: float | None = None
+    vs_baseline: dict[str, float | None] | None = None  # each minus the enrolled speaker's own
 
 
 class Status(Envelope, kw_only=True):

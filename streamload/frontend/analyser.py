@@ -14,7 +14,7 @@ from streamload.frontend.frames import (
     Frames,
     no_frames,
 )
-from streamload.frontend.pitch import PITCH_SAMPLES, pitch
+from streamload.frontend.pitch import PITCH_SAMPLES, PitchTracker
 from streamload.frontend.spectrum import POWER_FLOOR, mfcc
 from streamload.frontend.speech import CHUNK_SAMPLES, SpeechDetector
 
@@ -33,6 +33,7 @@ class Analyser:
     def __init__(self) -> None:
         # Pitch needs a longer block than the spectrum; both end on the same sample.
         self._blocks = Blocker(PITCH_SAMPLES, STEP_SAMPLES, lead=PITCH_SAMPLES - FRAME_SAMPLES)
+        self._pitch = PitchTracker()
         self._detector = SpeechDetector()
         self._speech = np.zeros(1, np.float32)  # ends with the newest chunk's probability
         self._chunks_done = 0
@@ -50,7 +51,7 @@ class Analyser:
         short = long[:, -FRAME_SAMPLES:]
         frames = np.empty(len(long), FRAME)
         frames["mfcc"] = mfcc(short)
-        frames["pitch_hz"], frames["voicing"] = pitch(long)
+        frames["pitch_hz"], frames["voicing"] = self._pitch.push(long)
         frames["level_db"] = 10 * np.log10(np.square(short).mean(axis=1) + POWER_FLOOR)
         frames["speech"] = self._speech_for(samples, len(frames))
         self._frames_done += len(frames)
