@@ -1,0 +1,41 @@
+"""The speech encoder at run time: a window of frames in, one embedding out."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from streamload.frontend.frames import Floats, Frames
+from streamload.frontend.spectrum import DCT
+from streamload.runtime import session
+
+INPUT, OUTPUT = "mels", "embedding"
+SPEAKERS_KEY = "speakers"
+RANGE_DB = 80.0
+
+
+def scaled(log_mel: Floats) -> Floats:
+    """A window's bands on Whisper's scale. Measuring from the peak removes the gain."""
+    return np.maximum(log_mel - log_mel.max(), -RANGE_DB) / 40 + 1.25
+
+
+class Encoder:
+    """An ONNX graph that sums up a window as the mean and deviation of its hidden states."""
+
+    def __init__(self, onnx: bytes) -> None:
+        self.onnx = onnx
+        self.digest = hashlib.sha256(onnx).hexdigest()
+        self._session = session(onnx)
+        self.width: int = self._session.get_outputs()[0].shape[-1]
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.speakers: frozenset[str] = frozenset(json.loads(metadata.get(SPEAKERS_KEY, "[]")))
+        """Whose voices it was tuned on, such as "crema-d/1001"; empty for a frozen encoder."""
+
+    def __reduce__(self) -> tuple[type["Encoder"], tuple[bytes]]:
+        """A session cannot be sent to a worker process, so send the graph."""
+        return Encoder, (self.onnx,)
+
+    def embed(self, frames: Frames) -> Floats:
+        """One window of at least one frame to (width,)."""
+        mels = scaled(frames["mfcc"] @ DCT.T)
+        return self._session.run([OUTPUT], {INPUT: mels})[0]

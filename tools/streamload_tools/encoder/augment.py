@@ -1,0 +1,123 @@
+"""What other voices, rooms and microphones do to a recording: at random, or as fixed tests."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import soxr
+from scipy import fft
+
+from streamload.frontend.frames import RATE_HZ, Floats
+
+SPEEDS = (0.8, 1.2)
+NOISE_SHARE, ROOM_SHARE, COLOUR_SHARE, BAND_SHARE = 0.5, 0.4, 0.8, 0.3
+SNRS_DB = (3.0, 30.0)
+RT60S_S = (0.1, 0.8)
+DIRECT_DB = (-3.0, 12.0)  # the direct sound above the reverberation
+COLOUR_KNOTS_HZ = (0, 120, 250, 500, 1000, 2000, 3500, 5500, 8000)
+COLOUR_DB = 4.0
+GAINS_DB = (-20.0, 0.0)
+TELEPHONE_HZ = (300.0, 3400.0)
+NON_VOCAL = frozenset(
+    {"rain", "sea waves", "helicopter", "fire crackling", "chainsaw", "clock tick"}
+)
+"""The ESC-10 sounds that serve as noise. The other four are voices, which carry emotion."""
+
+Rng = np.random.Generator
+Noises = Sequence[Floats]
+
+
+def augment(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+    """The clip at a random speed, so of another length, through a random channel."""
+    return channel(at_speed(samples, rng.uniform(*SPEEDS)), rng, noises)
+
+
+def at_speed(samples: Floats, speed: float) -> Floats:
+    """Play faster or slower, which moves pitch and formants as another speaker would."""
+    return soxr.resample(samples, RATE_HZ * speed, RATE_HZ, quality="MQ")
+
+
+def channel(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+    """A random room, background, microphone and gain. The length stays."""
+    if rng.random() < ROOM_SHARE:
+        samples = _reverberate(samples, rng, rng.uniform(*RT60S_S), rng.uniform(*DIRECT_DB))
+    if rng.random() < NOISE_SHARE:
+        # One time in five a plain hiss, the commonest noise of cheap microphones.
+        sounds = noises if rng.random() < 0.8 else ()
+        samples = _add_noise(samples, rng, sounds, rng.uniform(*SNRS_DB))
+    knots_db = rng.normal(0, COLOUR_DB, len(COLOUR_KNOTS_HZ)) * (rng.random() < COLOUR_SHARE)
+    band_hz = None
+    if rng.random() < BAND_SHARE:
+        band_hz = rng.uniform(20, 400), 3200 * 2.4 ** (rng.random() ** 2)
+
+    def response(hz: Floats) -> Floats:
+        gains = 10 ** (np.interp(hz, COLOUR_KNOTS_HZ, knots_db).astype(np.float32) / 20)
+        return gains if band_hz is None else gains * _band(hz, *band_hz)
+
+    return _filter(samples, response) * np.float32(10 ** (rng.uniform(*GAINS_DB) / 20))
+
+
+def noise(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+    """One of `noises`, or white noise if there are none, 10 dB below the clip."""
+    return _add_noise(samples, rng, noises, snr_db=10.0)
+
+
+def room(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+    """Reverberation with an RT60 of 0.5 s, as loud as the direct sound."""
+    return _reverberate(samples, rng, rt60_s=0.5, direct_db=0.0)
+
+
+def telephone(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+    """The band of a line sampled at 8 kHz: 300 to 3400 Hz, and nothing above 4 kHz."""
+    return _filter(samples, lambda hz: _band(hz, *TELEPHONE_HZ))
+
+
+def quiet(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+    """20 dB quieter."""
+    return samples * np.float32(0.1)
+
+
+CONDITIONS: dict[str, Callable[[Floats, Rng, Noises], Floats]] = {
+    "noise": noise,
+    "room": room,
+    "telephone": telephone,
+    "quiet": quiet,
+}
+
+
+def _add_noise(samples: Floats, rng: Rng, noises: Noises, snr_db: float) -> Floats:
+    added = np.zeros_like(samples)
+    if len(noises):
+        sound = noises[rng.integers(len(noises))]
+        added = np.resize(np.roll(sound, rng.integers(len(sound))), len(samples))
+    if not added.any():  # recordings of short sounds are padded with digital silence
+        added = rng.standard_normal(len(samples), dtype=np.float32)
+    return samples + added * _ratio(samples, added, -snr_db)
+
+
+def _reverberate(samples: Floats, rng: Rng, rt60_s: float, direct_db: float) -> Floats:
+    taps = round(rt60_s * RATE_HZ)
+    decay = 10 ** np.linspace(0, -3, taps, dtype=np.float32)
+    impulse = rng.standard_normal(taps, dtype=np.float32) * decay
+    impulse *= _ratio(np.ones(1, np.float32), impulse, -direct_db)
+    impulse[0] = 1
+    size = fft.next_fast_len(len(samples) + taps, real=True)
+    return fft.irfft(fft.rfft(samples, size) * fft.rfft(impulse, size), size)[: len(samples)]
+
+
+def _ratio(reference: Floats, other: Floats, level_db: float) -> np.float32:
+    """The gain that puts `other`'s energy `level_db` above `reference`'s."""
+    wanted, present = (np.square(part, dtype=np.float64).sum() for part in (reference, other))
+    return np.float32(np.sqrt(wanted / max(present, 1e-30)) * 10 ** (level_db / 20))
+
+
+def _band(hz: Floats, low_hz: float, high_hz: float) -> Floats:
+    """A fourth-order high-pass, and a low-pass that closes within 400 Hz as resamplers do."""
+    rise = (hz / low_hz) ** 4
+    fall = np.clip((hz - high_hz) / 400, 0, 1)
+    return rise / np.sqrt(1 + rise**2) * (0.5 + 0.5 * np.cos(np.pi * fall))
+
+
+def _filter(samples: Floats, response: Callable[[Floats], Floats]) -> Floats:
+    size = fft.next_fast_len(len(samples) + 512, real=True)  # room for the filter to ring
+    hz = fft.rfftfreq(size, 1 / RATE_HZ).astype(np.float32)
+    return fft.irfft(fft.rfft(samples, size) * response(hz), size)[: len(samples)]
