@@ -58,6 +58,8 @@ class Utterance(Scored, kw_only=True):
 class Result(Scored, kw_only=True):
     """A whole recording. Returned by `predict`, never published."""
 
+    file: str | None = None  # as given
+
 
 class Prosody(Envelope, kw_only=True):
     """How the speech sounds, every hop while someone speaks. Null where it cannot be measured."""

@@ -1,0 +1,79 @@
+"""Messages laid along one time axis, for the formats that annotate or draw a recording."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from streamload.messages import Marker, Message, Result, Scored
+
+JUMP_S = 1.0  # a stream whose clock falls this far behind was paused or started again
+
+
+class Interval(NamedTuple):
+    start_s: float
+    end_s: float
+    text: str  # the label, or else the state
+    probabilities: dict[str, float]
+
+
+class Tier(NamedTuple):
+    stream: str
+    task: str
+    type: str
+
+
+@dataclass
+class Timeline:
+    """Each tier's intervals are in order and never overlap."""
+
+    tiers: dict[Tier, list[Interval]] = field(default_factory=dict)
+    markers: list[tuple[float, str]] = field(default_factory=list)
+
+    @property
+    def end_s(self) -> float:
+        ends = [intervals[-1].end_s for intervals in self.tiers.values()]
+        return max(ends + [time_s for time_s, _ in self.markers], default=0.0)
+
+    def names(self) -> dict[Tier, str]:
+        """A tier is named for its stream only if there are several."""
+        first = int(len({tier.stream for tier in self.tiers}) == 1)
+        return {tier: " ".join(tier[first:]) for tier in self.tiers}
+
+
+class Tiers:
+    """Collects a timeline, and has `write` save it at the end. Zero is the first stream's start."""
+
+    def __init__(self, write: Callable[[Timeline, Path], None], path: Path) -> None:
+        self._write, self._path = write, path
+        self._origins: dict[str, float] = {}  # the Unix time of each stream's 0 s
+        self._scored: list[tuple[Tier, float, Interval]] = []
+        self._markers: dict[tuple[float, str], None] = {}
+
+    def add(self, message: Message | Result, file: str | None = None) -> None:
+        if isinstance(message, Marker):
+            self._markers[message.time, message.text] = None  # each stream may carry a copy
+        elif isinstance(message, Scored):
+            origin = 0.0 if isinstance(message, Result) else message.time - message.end_s
+            if origin > self._origins.setdefault(message.stream, origin) + JUMP_S:
+                self._origins[message.stream] = origin
+            text, probabilities = message.label or message.state, message.probabilities or {}
+            interval = Interval(message.start_s, message.end_s, text, probabilities)
+            tier = Tier(message.stream, message.task, message.type)
+            self._scored.append((tier, self._origins[message.stream], interval))
+
+    def close(self) -> None:
+        self._write(self._timeline(), self._path)
+
+    def _timeline(self) -> Timeline:
+        marked = sorted(self._markers)
+        zero = min([origin for _, origin, _ in self._scored] + [t for t, _ in marked], default=0.0)
+        timeline = Timeline(markers=[(round(time - zero, 3), text) for time, text in marked])
+        for tier, origin, (start_s, end_s, text, probabilities) in self._scored:
+            start_s, end_s = round(origin - zero + start_s, 3), round(origin - zero + end_s, 3)
+            if earlier := timeline.tiers.get(tier):
+                start_s = max(start_s, earlier[-1].end_s)  # a window keeps what is new in it
+            if start_s < end_s:
+                interval = Interval(start_s, end_s, text, probabilities)
+                timeline.tiers.setdefault(tier, []).append(interval)
+        return timeline
