@@ -11,7 +11,11 @@ import typer
 from streamload.errors import InputError, StreamloadError
 
 # Command name to the module of `streamload.cli` that holds a function of that name.
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "train": "train",
+    "enrol": "enrol",
+    "speakers": "enrol",
+}
 
 EXAMPLES = """Examples:\n
 streamload demo\n

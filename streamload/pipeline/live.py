@@ -72,19 +72,20 @@ class LiveCutter:
 class LivePooler:
     """Turns each 3 s window into one of up to `length` frames that ends with it."""
 
-    def __init__(self, length: int) -> None:
+    def __init__(self, length: int, shortest: int | None = None) -> None:
         self._length = length
+        self._shortest = length // 2 if shortest is None else shortest
         self._parts: deque[Window] = deque()
 
     def add(self, window: Window, tape: Tape) -> Window | None:
-        """None until there is half a window's length to go on."""
+        """None until there are `shortest` frames to go on: by default, half the length."""
         if self._length == WINDOW_FRAMES:
             return window
         self._parts.append(window)
         while self._parts[0].start < window.stop - self._length:
             self._parts.popleft()
         start = self._parts[0].start
-        if window.stop - start < self._length // 2:
+        if window.stop - start < self._shortest:
             return None
         return tape.window(start, window.stop, tuple(self._parts))
 

@@ -1,0 +1,101 @@
+"""Enrolled speakers: a few seconds of each one's ordinary speech, stored as frames.
+
+Frames outlive a change of model. Speech can be rebuilt from them, so a baseline is as private as
+a recording.
+"""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from streamload import paths
+from streamload.errors import InputError
+from streamload.frontend.frames import FRAME, Frames, no_frames, seconds
+from streamload.models.arrays import pack, unpack
+from streamload.names import check_name
+from streamload.pipeline.gate import LEAD_FRAMES, PAUSE_FRAMES, stretches
+
+FORMAT_VERSION = 1
+ENOUGH_S = 15
+LEAST_S = 5
+MOST_S = 120  # more speech adds nothing but start-up time
+
+
+def speech_s(frames: Frames) -> float:
+    return seconds(sum(stretch.size for stretch in stretches(frames)))
+
+
+def join(recordings: Iterable[Frames]) -> Frames:
+    """One baseline from several recordings, with a pause between them."""
+    parts = [no_frames()]
+    for frames in recordings:
+        if len(frames):
+            pause = frames[[frames["level_db"].argmin()]].repeat(PAUSE_FRAMES + LEAD_FRAMES)
+            pause["speech"] = pause["pitch_hz"] = 0
+            parts += [frames, pause]
+    return np.concatenate(parts[:-1] or parts)
+
+
+def save(name: str, frames: Frames, *, replace: bool = False) -> float:
+    """Store `frames`, from the first speech on. Return the seconds of speech kept."""
+    path = check_free(name, replace=replace)
+    found = stretches(frames)
+    if (heard_s := speech_s(frames)) < LEAST_S:
+        raise InputError(
+            f"only {heard_s:.1f} s of speech was heard: a baseline needs {LEAST_S} s, "
+            f"and {ENOUGH_S} s is better"
+        )
+    kept = frames[found[0].start : found[-1].stop]
+    kept = kept[np.cumsum(kept["speech"]) * seconds(1) <= MOST_S]
+    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as part:
+        part.write(pack({"format": FORMAT_VERSION, "frames": kept}))
+    Path(part.name).replace(path)
+    return speech_s(kept)
+
+
+def check_free(name: str, *, replace: bool) -> Path:
+    path = _path(name)
+    if path.exists() and not replace:
+        raise InputError(f"{name} is already enrolled: use --replace to enrol them again")
+    return path
+
+
+def load(name: str) -> Frames:
+    path = _existing(name)
+    try:
+        stored = unpack(path.read_bytes())
+        if stored["format"] != FORMAT_VERSION:
+            raise ValueError(f"its format is {stored['format']}, so upgrade streamload")
+        if stored["frames"].dtype != FRAME:
+            raise ValueError("it does not hold frames")
+    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise InputError(f"cannot read the baseline {path}: {error}") from error
+    return stored["frames"]
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in folder().glob("*.npz"))
+
+
+def delete(name: str) -> None:
+    _existing(name).unlink()
+
+
+def folder() -> Path:
+    baselines = paths.data_dir() / "baselines"
+    baselines.mkdir(mode=0o700, exist_ok=True)
+    return baselines
+
+
+def _path(name: str) -> Path:
+    return folder() / f"{check_name(name, 'speaker')}.npz"
+
+
+def _existing(name: str) -> Path:
+    if not (path := _path(name)).is_file():
+        enrolled = ", ".join(names()) or "nobody"
+        raise InputError(f"no baseline for {name} (enrolled: {enrolled}): see 'streamload enrol'")
+    return path

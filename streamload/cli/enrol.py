@@ -1,0 +1,82 @@
+"""`streamload enrol` and `streamload speakers`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from streamload.frontend.frames import Frames
+
+PATIENCE_S = 60
+INVITATION = """\
+Speak in your ordinary voice for about 15 seconds, where and how you will be heard later.
+Describe the room around you, or what you ate yesterday."""
+
+
+def enrol(
+    name: Annotated[str, Argument(help="The name to pass to --speaker.")],
+    files: Annotated[
+        list[Path] | None, Argument(help="Their ordinary speech. Default: the microphone.")
+    ] = None,
+    device: Annotated[str | None, Option(help="The microphone, by name.")] = None,
+    channel: Annotated[int | None, Option(help="The files' channel to use, from 1.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace an earlier baseline.")] = False,
+) -> None:
+    """Store a speaker's ordinary voice as a baseline. It is as private as a recording.
+
+    Example: streamload enrol ada && streamload run --speaker ada
+    """
+    from streamload import baselines
+    from streamload.audio.files import read
+    from streamload.frontend.analyser import analyse
+
+    path = baselines.check_free(name, replace=replace)
+    heard = [analyse(read(file, channel=channel)) for file in files] if files else [_listen(device)]
+    kept_s = baselines.save(name, baselines.join(heard), replace=replace)
+    print(f"Enrolled {name} from {kept_s:.0f} s of speech, in {path}")
+    print(
+        "Speech can be rebuilt from a baseline, so guard it like a recording. "
+        f"To delete it: streamload speakers --delete {name}",
+        file=sys.stderr,
+    )
+
+
+def speakers(
+    delete: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Delete this speaker's baseline.")
+    ] = None,
+) -> None:
+    """List the enrolled speakers, or delete one.
+
+    Example: streamload speakers --delete ada
+    """
+    from streamload import baselines
+
+    for name in delete or []:
+        baselines.delete(name)
+    if not delete:
+        for name in baselines.names():
+            print(name)
+
+
+def _listen(device: str | None) -> "Frames":
+    import numpy as np
+
+    from streamload import baselines
+    from streamload.audio.microphone import listen
+    from streamload.frontend.analyser import analyse_chunks
+    from streamload.frontend.frames import no_frames, seconds
+
+    frames = no_frames()
+    with listen(device) as chunks:
+        print(INVITATION, file=sys.stderr, flush=True)
+        for more in analyse_chunks(chunks):
+            frames = np.concatenate((frames, more))
+            heard_s = baselines.speech_s(frames)
+            if heard_s >= baselines.ENOUGH_S or seconds(len(frames)) >= PATIENCE_S:
+                break
+            if sys.stderr.isatty():
+                print(f"{heard_s:2.0f} of {baselines.ENOUGH_S} s", end="\r", file=sys.stderr)
+    return frames

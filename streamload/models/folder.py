@@ -1,0 +1,173 @@
+"""A model as a folder: found, checked and read; written whole or not at all."""
+
+import hashlib
+import shutil
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import msgspec
+import numpy as np
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload.features.window import HISTORY_FRAMES, HOP_FRAMES, Window
+from streamload.frontend.frames import FRAME
+from streamload.models.encoder import Encoder
+from streamload.models.ensemble import Ensemble
+from streamload.models.model import Listener, Model
+from streamload.models.shipped import SPEC_FILE, find
+from streamload.models.spec import FORMAT_VERSION, FrontEnd, ModelSpec
+
+ENCODER_FILE = "encoder.onnx"
+CARD_FILE = "CARD.md"
+MAX_FILE_BYTES = 500_000_000
+
+_encoders: WeakValueDictionary[str, Encoder] = WeakValueDictionary()  # shared, by checksum
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+def load(model: str | Path = "emotion", *, speaking_task: str | None = None) -> Model:
+    """Open a model folder, or a shipped model by its name."""
+    folder = find(model)
+    try:
+        loaded = _read(folder)
+        _try_out(loaded)
+    except Exception as error:  # onnxruntime, zipfile and numpy share no narrower base class
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        first_line = cause.strip().partition("\n")[0][:300]
+        raise InputError(f"cannot use the model in {folder}: {first_line}") from error
+    if not loaded.spec.beats_chance:
+        message = f"MODEL {loaded.task} IS NO BETTER THAN CHANCE: its labels mean nothing"
+        warnings.warn(message, StreamloadWarning, stacklevel=2)
+    return loaded if speaking_task is None else loaded.for_speaking_task(speaking_task)
+
+
+def load_all(models: Iterable[str | Path], *, speaking_task: str | None = None) -> list[Model]:
+    """Open models to run side by side on audio. `speaking_task` applies to those that have any."""
+    loaded = [load(model) for model in models]
+    for task, count in Counter(model.task for model in loaded).items():
+        if count > 1:
+            raise InputError(f"{count} models have the task {task}, but a task has only one topic")
+    for model in loaded:
+        model.check_hears_audio()
+    if speaking_task is None:
+        return loaded
+    if not any(model.by_speaking_task for model in loaded):
+        raise InputError(f"no model here has speaking tasks, so {speaking_task!r} cannot be chosen")
+    return [m.for_speaking_task(speaking_task) if m.by_speaking_task else m for m in loaded]
+
+
+def save(model: Model, folder: Path, card: str) -> None:
+    """Write `model`, replacing any model in `folder` but keeping the user's other files there."""
+    folder = folder.resolve()
+    check_destination(folder)
+    files = model.ensemble.files(_prefix(0))
+    for number, ensemble in enumerate(model.by_speaking_task.values(), 1):
+        files |= ensemble.files(_prefix(number))
+    if model.encoder:
+        files[ENCODER_FILE] = model.encoder.onnx
+    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(files.items())}
+    spec = msgspec.structs.replace(model.spec, checksums=checksums)
+    files[SPEC_FILE] = msgspec.json.format(msgspec.json.encode(spec), indent=1) + b"\n"
+    files[CARD_FILE] = card.encode()
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
+    try:
+        if (folder / SPEC_FILE).exists():
+            shutil.copytree(folder, staging, symlinks=True, dirs_exist_ok=True)
+            for name in [*_read_spec(folder).checksums, *files]:
+                (staging / Path(name).name).unlink(missing_ok=True)
+        for name, data in files.items():
+            (staging / name).write_bytes(data)
+        _swap(staging, folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse to write over anything but a model or an empty folder."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    try:
+        _read_spec(folder)
+    except (OSError, ValueError) as error:
+        message = f"{folder} holds something other than a model: choose a new or empty folder"
+        raise InputError(message) from error
+
+
+def _swap(new: Path, folder: Path) -> None:
+    old = new.with_name(new.name + ".old")
+    if folder.exists():
+        folder.rename(old)
+    try:
+        new.rename(folder)
+    except BaseException:
+        if old.exists():
+            old.rename(folder)
+        raise
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _prefix(speaking_task_number: int) -> str:
+    return f"task{speaking_task_number}." if speaking_task_number else ""
+
+
+def _read(folder: Path) -> Model:
+    spec = _read_spec(folder)
+    files = {name: _read_file(folder, name) for name in spec.checksums}
+    for name, data in files.items():
+        if hashlib.sha256(data).hexdigest() != spec.checksums[name]:
+            raise ValueError(f"{name} is damaged: it does not match its checksum")
+    encoder = None
+    if spec.has_encoder:
+        checksum = spec.checksums[ENCODER_FILE]
+        encoder = _encoders[checksum] = _encoders.get(checksum) or Encoder(files[ENCODER_FILE])
+    pooled, *others = (
+        Ensemble.from_files(files, _prefix(number), spec)
+        for number in range(1 + len(spec.speaking_tasks))
+    )
+    return Model(spec, encoder, pooled, dict(zip(spec.speaking_tasks, others, strict=True)))
+
+
+def _read_spec(folder: Path) -> ModelSpec:
+    text = _read_file(folder, SPEC_FILE)
+    try:
+        if (version := msgspec.json.decode(text, type=_Format).format) != FORMAT_VERSION:
+            raise ValueError(f"its format is {version}, not {FORMAT_VERSION}: upgrade streamload")
+        spec = msgspec.json.decode(text, type=ModelSpec)
+    except msgspec.DecodeError as error:
+        raise ValueError(f"{SPEC_FILE} is damaged: {error}") from error
+    if spec.front_end != FrontEnd():
+        raise ValueError(f"it was trained on other frames: {spec.front_end}")
+    return spec
+
+
+def _read_file(folder: Path, name: str) -> bytes:
+    path = (folder / name).resolve()
+    if path.parent != folder.resolve():
+        raise ValueError(f"{name} leads outside the folder")
+    if not path.is_file():
+        raise ValueError(f"{name} is missing")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"{name} is larger than {MAX_FILE_BYTES:,} bytes")
+    return path.read_bytes()
+
+
+def _try_out(model: Model) -> None:
+    """Score something with each ensemble, so that parts that do not fit fail now, not mid-stream."""
+    window = Window(0, HOP_FRAMES, np.ones(HISTORY_FRAMES + HOP_FRAMES, FRAME))
+    for variant in (model, *map(model.for_speaking_task, model.by_speaking_task)):
+        if model.encoder or model.spec.has_method_a:
+            score = Listener(variant, baseline=[window]).score(window)
+        else:
+            (score,) = variant.score_rows(np.zeros((1, len(model.spec.measures))))
+        shapes = {score.logits.shape, variant.ensemble.decision.thresholds.shape}
+        if shapes != {(len(model.labels),)} or not np.isfinite(score.logits).all():
+            raise ValueError("its parts do not give one probability for each label")

@@ -1,0 +1,98 @@
+"""A trained model, and its use on one speaker's windows."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamload.errors import InputError
+from streamload.features.prosody import MEASURES
+from streamload.features.window import Window
+from streamload.frontend.frames import Floats
+from streamload.models.encoder import Encoder
+from streamload.models.ensemble import Ensemble
+from streamload.models.score import Score
+from streamload.models.spec import ModelSpec
+
+HELD_LABEL_SLACK = 0.1  # a label already showing survives this far below its threshold
+
+
+def window_features(window: Window, encoder: Encoder | None, measures: Sequence[str]) -> Floats:
+    """Method B's input: the embedding, then the prosody statistics."""
+    measured = np.array([window.prosody[name] for name in measures], np.float32)
+    return np.concatenate((window.embedding(encoder), measured)) if encoder else measured
+
+
+@dataclass(frozen=True)
+class Model:
+    spec: ModelSpec
+    encoder: Encoder | None
+    ensemble: Ensemble  # the one in use
+    by_speaking_task: dict[str, Ensemble] = field(default_factory=dict)
+
+    @property
+    def task(self) -> str:
+        return self.spec.task
+
+    @property
+    def labels(self) -> list[str]:
+        return self.spec.labels
+
+    @cached_property
+    def id(self) -> str:
+        """The task and a digest of the model's files, such as `emotion@3f9a1c`."""
+        digest = hashlib.sha256("".join(sorted(self.spec.checksums.values())).encode())
+        return f"{self.task}@{digest.hexdigest()[:6]}"
+
+    def for_speaking_task(self, name: str) -> "Model":
+        for known, ensemble in self.by_speaking_task.items():
+            if known.casefold() == name.casefold():
+                return Model(self.spec, self.encoder, ensemble)
+        known = ", ".join(self.by_speaking_task) or "none"
+        raise InputError(f"model {self.task} has no speaking task {name!r}; it has: {known}")
+
+    def check_hears_audio(self) -> None:
+        if foreign := [name for name in self.spec.measures if name not in MEASURES]:
+            raise InputError(
+                f"model {self.task} scores feature tables, not audio: streamload does not "
+                f"measure {len(foreign)} of its columns, such as {foreign[0]!r}"
+            )
+
+    def score_rows(self, values: ArrayLike) -> list[Score]:
+        """Score a table whose columns are `spec.measures`. NaN counts as the training mean."""
+        if self.encoder or self.spec.has_method_a:
+            raise InputError(f"model {self.task} scores audio, not feature tables")
+        return self.ensemble.score(np.asarray(values, np.float32))
+
+    def label(self, score: Score, held: str | None = None) -> str | None:
+        """The most probable class, or None if it is too uncertain to name."""
+        probabilities = score.probabilities
+        best = int(probabilities.argmax())
+        slack = HELD_LABEL_SLACK if self.labels[best] == held else 0
+        is_clear = probabilities[best] + slack >= self.ensemble.decision.thresholds[best]
+        return self.labels[best] if is_clear and score.strangeness <= 1 else None
+
+
+class Listener:
+    """A model applied to one stream or recording. `baseline` is its speaker's ordinary speech."""
+
+    def __init__(self, model: Model, baseline: Sequence[Window] = ()) -> None:
+        model.check_hears_audio()
+        self.model = model
+        self._offset = np.zeros(len(model.labels), np.float32)
+        if baseline:
+            # Fixed from here on, so that a lasting mood never becomes the new normal.
+            logits = [Listener(model).score(window).logits for window in baseline]
+            at_rest = np.average(logits, axis=0, weights=[window.size for window in baseline])
+            self._offset += model.ensemble.decision.offset(at_rest)
+        hmms = model.ensemble.method_a
+        self._hmms = hmms.scorer() if hmms else None
+
+    def score(self, window: Window) -> Score:
+        features = window_features(window, self.model.encoder, self.model.spec.measures)
+        verdicts = [self._hmms.score(window)] if self._hmms else []
+        (score,) = self.model.ensemble.score(features[None], verdicts)
+        return replace(score, logits=score.logits + self._offset, weight=window.size)

@@ -1,0 +1,43 @@
+"""What a model makes of some speech, before any decision."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from streamload.frontend.frames import Floats
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Score:
+    logits: Floats  # (classes,), calibrated
+    members: dict[str, Floats]  # each member's probabilities
+    strangeness: float  # above 1, the sound is unlike the speech in training
+    weight: float = 1  # the frames that it rests on
+    cluster: int | None = None
+    selected_features: list[str] | None = None
+
+    @property
+    def probabilities(self) -> Floats:
+        return softmax(self.logits)
+
+    def pooled_with(self, earlier: "Score | None", share: float | None = None) -> "Score":
+        """The mean of two scores. `share` is the earlier one's; by default it goes by weight."""
+        if earlier is None:
+            return self
+        weight = self.weight + earlier.weight
+        share = earlier.weight / weight if share is None else share
+        return replace(
+            self,
+            logits=self.logits + share * (earlier.logits - self.logits),
+            members={
+                name: own + share * (earlier.members[name] - own)
+                for name, own in self.members.items()
+            },
+            strangeness=self.strangeness + share * (earlier.strangeness - self.strangeness),
+            weight=weight,
+        )

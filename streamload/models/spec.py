@@ -1,0 +1,58 @@
+"""`model.json`: what a model is, and what it was made from."""
+
+from typing import Annotated
+
+import msgspec
+
+from streamload.features.window import HOP_FRAMES, WINDOW_FRAMES
+from streamload.frontend import frames
+from streamload.names import check_name
+
+FORMAT_VERSION = 1
+SHORTEST_WINDOW_S = frames.seconds(WINDOW_FRAMES)
+LONGEST_WINDOW_S = 30.0
+MAX_LABELS = 100
+
+Label = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+
+
+class FrontEnd(msgspec.Struct, frozen=True):
+    """The frames that a model or a baseline was made from."""
+
+    rate_hz: int = frames.RATE_HZ
+    frame_samples: int = frames.FRAME_SAMPLES
+    step_samples: int = frames.STEP_SAMPLES
+    bands: int = frames.BANDS
+    hop_frames: int = HOP_FRAMES
+
+
+class ModelSpec(msgspec.Struct, kw_only=True):
+    format: int = FORMAT_VERSION
+    task: str
+    labels: Annotated[list[Label], msgspec.Meta(min_length=2, max_length=MAX_LABELS)]
+    resting_label: str | None  # what ordinary speech, and so a baseline, is taken to be
+    window_s: Annotated[float, msgspec.Meta(ge=SHORTEST_WINDOW_S, le=LONGEST_WINDOW_S)]
+    front_end: FrontEnd = FrontEnd()
+    has_encoder: bool
+    has_method_a: bool
+    measures: list[str]  # the features after the embedding: prosody, or a table's columns
+    members: Annotated[list[str], msgspec.Meta(min_length=1)]  # of method B
+    settings: dict[str, dict[str, float | str]] = {}  # what tuning chose for each member
+    speaking_tasks: list[str] = []  # each has an ensemble beside the pooled one
+    corpora: list[str] = []
+    speakers: list[str] = []  # as corpus/speaker
+    recordings: list[str] = []  # fingerprints of the training clips
+    scores: dict[str, float] = {}  # out-of-fold UAR of each member and the blend
+    beats_chance: bool = True
+    checksums: dict[str, str] = {}  # SHA-256 by file name
+
+    def __post_init__(self) -> None:
+        check_name(self.task, "task")
+        if len(set(self.labels)) < len(self.labels):
+            raise ValueError("a label is listed twice")
+        if self.resting_label not in (None, *self.labels):
+            raise ValueError("the resting label is not one of the labels")
+
+    @property
+    def window_frames(self) -> int:
+        return round(self.window_s * frames.FRAMES_PER_S)

@@ -1,0 +1,131 @@
+"""A data set made ready to learn from: the features of every usable row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+
+from streamload import paths
+from streamload.errors import InputError
+from streamload.features.prosody import MODEL_MEASURES
+from streamload.frontend.frames import Frames
+from streamload.models import folder
+from streamload.models.encoder import Encoder
+from streamload_tools import parallel
+from streamload_tools.corpora.dataset import Dataset, Row
+from streamload_tools.encoder import whisper
+from streamload_tools.options import Options
+from streamload_tools.takes import Heard, Noises, Take, hear, row_fingerprint
+
+FEWEST_ROWS_A_JOB, MOST_ROWS_A_JOB = 100, 400  # each job carries the encoder to its worker
+
+
+@dataclass(frozen=True)
+class Examples:
+    dataset: Dataset  # the usable rows; the others are in `skipped`
+    heard: list[list[Heard]]  # for each row: as it is, then its altered copies
+    encoder: Encoder | None
+    measures: list[str]
+    ordinary: list[list[Heard]] = field(default_factory=list)  # unlabelled speech at rest
+    noise: list[Heard] = field(default_factory=list)  # sounds that are not speech
+
+    @property
+    def is_audio(self) -> bool:
+        return self.dataset.features is None
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [takes[0].fingerprint for takes in self.heard]
+
+    def frames(self, index: int) -> Frames:
+        return frames_of(self.dataset.rows[index])
+
+    def subset(self, indices: Sequence[int]) -> "Examples":
+        heard = [self.heard[index] for index in indices]
+        return replace(self, dataset=self.dataset.subset(indices), heard=heard)
+
+
+def frames_of(row: Row) -> Frames:
+    """A row's frames, from the cache if it has been heard before."""
+    return Take(row).frames()
+
+
+def find_encoder(name: str) -> Encoder | None:
+    if name == "none":
+        return None
+    if name == "whisper-tiny":
+        return whisper.frozen()
+    if not name.endswith(".onnx"):
+        return folder.load(name).encoder
+    onnx = Path(name).read_bytes()
+    try:
+        return Encoder(onnx)
+    except Exception as error:  # onnxruntime's errors share no narrower base class
+        raise InputError(f"{name} is not an encoder's ONNX file") from error
+
+
+def prepare(
+    dataset: Dataset,
+    options: Options,
+    *,
+    ordinary: Sequence[Row] = (),
+    noise: Sequence[Row] = (),
+    encoder: Encoder | None = None,
+) -> Examples:
+    """Compute, or fetch from the cache, every row's features. `encoder` overrides the options'."""
+    cache = paths.cache_dir()
+    if dataset.features is not None:
+        heard = [
+            [Heard(Take(row, cache=cache), row_fingerprint(values), [], 1, values[None])]
+            for row, values in zip(dataset.rows, dataset.features, strict=True)
+        ]
+        return Examples(dataset, heard, None, list(dataset.feature_names or ()))
+
+    ear = _Ear(encoder or find_encoder(options.encoder), options, Noises(tuple(noise)), cache)
+    outcomes = ear.hear_all(dataset.rows, "Hearing clips")
+    reasons = {index: why for index, why in enumerate(outcomes) if isinstance(why, str)}
+    return Examples(
+        dataset.without(reasons),
+        _usable(outcomes),
+        ear.encoder,
+        list(MODEL_MEASURES),
+        _usable(ear.hear_all(ordinary, "Hearing ordinary speech")),
+        list(chain(*_usable(replace(ear, gated=False).hear_all(noise, "Hearing noises")))),
+    )
+
+
+Outcome = list[Heard] | str  # a row's takes, or why it cannot be used
+
+
+def _usable(outcomes: list[Outcome]) -> list[list[Heard]]:
+    return [outcome for outcome in outcomes if isinstance(outcome, list)]
+
+
+@dataclass(frozen=True)
+class _Ear:
+    """All that a worker needs to hear rows."""
+
+    encoder: Encoder | None
+    options: Options
+    noises: Noises
+    cache: Path
+    gated: bool = True
+
+    def hear_all(self, rows: Sequence[Row], description: str) -> list[Outcome]:
+        size = min(MOST_ROWS_A_JOB, max(len(rows) // 4, FEWEST_ROWS_A_JOB))
+        jobs = [rows[start : start + size] for start in range(0, len(rows), size)]
+        return list(chain(*parallel.run(self._hear_rows, jobs, description)))
+
+    def _hear_rows(self, rows: Sequence[Row]) -> list[Outcome]:
+        return list(map(self._hear_row, rows))
+
+    def _hear_row(self, row: Row) -> Outcome:
+        takes, length = [], self.options.window_frames
+        for copy in range(1 + self.options.augment):
+            take = Take(row, copy, self.options.seed, self.noises, self.cache)
+            try:
+                takes.append(hear(take, self.encoder, MODEL_MEASURES, length, gated=self.gated))
+            except (InputError, FileNotFoundError) as error:
+                if not copy:  # an altered copy that drowned in its noise is no loss
+                    return str(error).removeprefix(f"{row.path}: ")
+        return takes

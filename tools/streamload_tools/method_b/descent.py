@@ -1,0 +1,37 @@
+"""The training loop that the two torch members share."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from streamload.frontend.frames import Floats
+from streamload_tools.method_b.member import FromTorch, Labels
+
+BATCH = 128
+EPOCHS = 12
+FEWEST_STEPS, MOST_STEPS = 60, 1200
+LEARNING_RATE = 3e-3
+WEIGHT_DECAY = 0.3
+INPUT_NOISE = 0.5  # in standard deviations of one feature
+
+Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+
+
+def descend(module: torch.nn.Module, loss: Loss, components: Floats, labels: Labels) -> FromTorch:
+    """Minimise `loss` on batches in which every class is equally likely."""
+    inputs, targets = torch.tensor(components), torch.tensor(labels)
+    steps = int(np.clip(EPOCHS * len(labels) // BATCH, FEWEST_STEPS, MOST_STEPS))
+    balance = 1 / torch.bincount(targets)[targets]
+    batches = torch.multinomial(balance, steps * BATCH, replacement=True).view(steps, BATCH)
+    optimiser = torch.optim.AdamW(
+        module.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
+    for rows in batches:
+        batch = inputs[rows]
+        optimiser.zero_grad()
+        loss(batch + INPUT_NOISE * torch.randn_like(batch), targets[rows]).backward()
+        optimiser.step()
+        schedule.step()
+    return FromTorch(module, components.shape[1])

@@ -1,0 +1,51 @@
+"""The three linear members: a support vector machine, logistic regression and GDA."""
+
+import numpy as np
+import torch
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from streamload.frontend.frames import Floats
+from streamload_tools.method_b.member import FromSklearn, FromTorch, Labels, Member
+
+MARGIN_LOGITS = 2.0  # a margin is no probability; the blend corrects this guess at its scale
+
+
+def one_against_all(components: Floats, labels: Labels, seed: int, c: float) -> list[LinearSVC]:
+    """One machine a class, with the larger side down-sampled to the smaller."""
+    rng, machines = np.random.default_rng(seed), []
+    for label in range(labels.max() + 1):
+        sides = np.flatnonzero(labels == label), np.flatnonzero(labels != label)
+        size = min(map(len, sides))
+        rows = np.concatenate([rng.choice(side, size, replace=False) for side in sides])
+        machine = LinearSVC(C=c, dual=False, tol=1e-2, intercept_scaling=10)
+        machines.append(machine.fit(components[rows], labels[rows] == label))
+    return machines
+
+
+def _svm(components: Floats, labels: Labels, seed: int, *, c: float) -> FromTorch:
+    machines = one_against_all(components, labels, seed, c)
+    layer = torch.nn.Linear(components.shape[1], len(machines))
+    weight = np.concatenate([machine.coef_ for machine in machines])
+    bias = np.concatenate([machine.intercept_ for machine in machines])
+    layer.load_state_dict(
+        {"weight": torch.tensor(MARGIN_LOGITS * weight), "bias": torch.tensor(MARGIN_LOGITS * bias)}
+    )
+    return FromTorch(layer, components.shape[1])
+
+
+def _logistic(components: Floats, labels: Labels, seed: int, *, c: float) -> FromSklearn:
+    regression = LogisticRegression(C=c, class_weight="balanced", tol=1e-3, max_iter=500)
+    return FromSklearn(regression.fit(components, labels))
+
+
+def _gda(components: Floats, labels: Labels, seed: int, *, shrinkage: float) -> FromSklearn:
+    classes = labels.max() + 1
+    analysis = LinearDiscriminantAnalysis("lsqr", shrinkage, priors=np.full(classes, 1 / classes))
+    return FromSklearn(analysis.fit(components, labels))
+
+
+SVM = Member(_svm, [{"c": c} for c in (0.0003, 0.003)])
+LOGISTIC = Member(_logistic, [{"c": c} for c in (0.002, 0.02, 0.2)])
+GDA = Member(_gda, [{"shrinkage": shrinkage} for shrinkage in (0.6, 0.2, 0.03)])

@@ -1,0 +1,135 @@
+"""One hearing of a clip, as it is or altered: its frames, windows and features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from streamload import paths
+from streamload.audio.files import decode, read
+from streamload.errors import InputError
+from streamload.features.window import WINDOW_FRAMES, Window
+from streamload.frontend.analyser import analyse, analyse_chunks
+from streamload.frontend.frames import Floats, Frames, no_frames, seconds
+from streamload.models.encoder import Encoder
+from streamload.models.model import window_features
+from streamload.pipeline.gate import Span, stretches
+from streamload.pipeline.live import SHORTEST_FRAMES, live_windows
+from streamload.pipeline.tape import Tape
+from streamload.pipeline.tiles import tiles
+from streamload_tools.cache import cached, digest, file_digest, front_end_digest
+from streamload_tools.corpora.dataset import Row
+from streamload_tools.encoder.augment import at_speed, channel
+
+SPEEDS = (0.9, 1.1)
+FINGERPRINT_LENGTH = 10
+
+
+@dataclass(frozen=True)
+class Noises:
+    """Sounds to mix into altered copies."""
+
+    rows: Sequence[Row] = ()
+
+    @cached_property
+    def samples(self) -> list[Floats]:
+        return [samples_of(row) for row in self.rows]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(*map(_content, self.rows))
+
+    def __reduce__(self) -> tuple[type["Noises"], tuple[Sequence[Row]]]:
+        """A worker reads the files itself, if it finds that it needs them."""
+        return Noises, (self.rows,)
+
+
+@dataclass(frozen=True)
+class Take:
+    row: Row
+    copy: int = 0  # 0 is the clip as it is
+    seed: int = 0
+    noises: Noises = field(default_factory=Noises)
+    cache: Path = field(default_factory=paths.cache_dir)  # travels with it to any worker
+
+    def frames(self) -> Frames:
+        content = _content(self.row)
+        if not self.copy:
+            return cached(self.cache, digest(content, front_end_digest()), self._plain)
+        key = digest(content, self.copy, self.seed, self.noises.digest)
+        return cached(self.cache, digest(key, front_end_digest()), lambda: self._altered(key))
+
+    def _plain(self) -> Frames:
+        assert self.row.path
+        chunks = decode(self.row.path, start_s=self.row.start_s, end_s=self.row.end_s)
+        return np.concatenate([no_frames(), *analyse_chunks(chunks)])
+
+    def _altered(self, key: str) -> Frames:
+        rng = np.random.default_rng(int(key, 16))
+        faster = at_speed(samples_of(self.row), rng.uniform(*SPEEDS))
+        return analyse(channel(faster, rng, self.noises.samples))
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """The training windows of one take: first its tiles, then a sample of its live windows."""
+
+    take: Take
+    fingerprint: str
+    spans: list[Span]
+    tiles: int
+    features: Floats  # (windows, features)
+
+    def windows(self) -> list[Window]:
+        frames, tape = self.take.frames(), Tape(0)
+        tape.append(frames)
+        return [tape.window(*span) for span in self.spans]
+
+
+def samples_of(row: Row) -> Floats:
+    assert row.path
+    return read(row.path, start_s=row.start_s, end_s=row.end_s)
+
+
+def fingerprint(frames: Frames) -> str:
+    """Equal for the same sound, whatever the file is called or wrapped in."""
+    return digest(frames["level_db"].round().astype(np.int16))[:FINGERPRINT_LENGTH]
+
+
+def row_fingerprint(values: Floats) -> str:
+    """The same for a row of a feature table."""
+    return digest(values)[:FINGERPRINT_LENGTH]
+
+
+def hear(
+    take: Take, encoder: Encoder | None, measures: Sequence[str], length: int, *, gated: bool = True
+) -> Heard:
+    """Cut and measure a take. Ungated, all of it counts as speech, as noise examples need."""
+    frames = take.frames()
+    if not gated:
+        frames["speech"] = frames["level_db"] > frames["level_db"].max(initial=-70) - 30
+    tiled = tiles(frames, length)
+    if not tiled:
+        least_s = seconds(SHORTEST_FRAMES if length == WINDOW_FRAMES else length // 2)
+        raise InputError(f"under {least_s:g} s of speech" if stretches(frames) else "no speech")
+    mark, live = fingerprint(frames), live_windows(frames, length)
+    count = min(len(live), len(tiled) * length // WINDOW_FRAMES)
+    chosen = np.random.default_rng(int(mark, 16)).choice(len(live), count, replace=False)
+    windows = tiled + [live[index] for index in sorted(chosen)]
+    spans = [Span(window.start, window.stop) for window in windows]
+    if encoder:
+        key = digest(frames["mfcc"], frames["speech"], spans, encoder.digest)
+        embeddings = cached(
+            take.cache, key, lambda: np.stack([w.embedding(encoder) for w in windows])
+        )
+        for window, embedding in zip(windows, embeddings, strict=True):
+            window.embeddings[encoder.digest] = embedding
+    features = np.stack([window_features(window, encoder, measures) for window in windows])
+    return Heard(take, mark, spans, len(tiled), features)
+
+
+def _content(row: Row) -> str:
+    assert row.path
+    return digest(file_digest(row.path), row.start_s, row.end_s)

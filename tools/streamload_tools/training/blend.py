@@ -1,0 +1,60 @@
+"""Fitting the blend on the members' out-of-fold probabilities."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from streamload.frontend.frames import Floats
+from streamload.models.stages import Blend
+from streamload_tools.training.windows import Indices
+
+# Ridge penalties, weighed against a loss summed over clips. A free matrix overfits a small corpus,
+# so most of the blend is one weight a member, and the rest has to earn its place.
+MEMBER_PENALTY = 4.0
+MATRIX_PENALTY = 2000.0
+BIAS_PENALTY = 10.0
+
+
+def fit_blend(members: Floats, labels: Indices, clips: int) -> Blend:
+    """`members` is (windows, members, classes), from `clips` clips. Classes count equally."""
+    count, classes = members.shape[1:]
+    inputs = Blend.inputs(members).astype(np.float64)
+    centred = inputs - inputs.mean(axis=0)
+    sizes = np.bincount(labels, minlength=classes)
+    weights = clips / np.count_nonzero(sizes) / sizes[labels, None]
+    truth = np.eye(classes)[labels]
+    parts = [count, count * classes * classes, classes]
+    penalty = np.repeat([MEMBER_PENALTY, MATRIX_PENALTY, BIAS_PENALTY], parts)
+
+    def unfold(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        trust, free, bias = np.split(parameters, np.cumsum(parts[:2]))
+        return np.kron(trust[:, None], np.eye(classes)) + free.reshape(-1, classes), bias
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        matrix, bias = unfold(parameters)
+        logs = log_softmax(centred @ matrix + bias, axis=1)
+        errors = weights * (np.exp(logs) - truth)
+        by_matrix = centred.T @ errors
+        by_trust = np.einsum("mcc->m", by_matrix.reshape(count, classes, classes))
+        gradient = np.concatenate((by_trust, by_matrix.ravel(), errors.sum(axis=0)))
+        total = penalty @ parameters**2 / 2 - (weights * truth * logs).sum()
+        return total / clips, (gradient + penalty * parameters) / clips
+
+    bounds = [(0, None)] * count + [(None, None)] * sum(parts[1:])
+    best = minimize(loss, np.zeros(sum(parts)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    matrix, bias = unfold(best)
+    return Blend(
+        matrix.astype(np.float32), (bias - inputs.mean(axis=0) @ matrix).astype(np.float32)
+    )
+
+
+def blend_out_of_fold(members: Floats, labels: Indices, clips: int, folds: Indices) -> Floats:
+    """Each window's logits, from a blend fitted on the other folds, if there are any."""
+    if len(set(folds)) == 1:
+        return fit_blend(members, labels, clips).logits(members)
+    logits = np.zeros(members.shape[::2], np.float32)
+    for fold in np.unique(folds):
+        held = folds == fold
+        blend = fit_blend(members[~held], labels[~held], max(1, round(clips * (~held).mean())))
+        logits[held] = blend.logits(members[held])
+    return logits

@@ -1,0 +1,41 @@
+"""`CARD.md`: what a model learned from, and how well."""
+
+from collections import Counter
+from importlib.resources import files
+
+from streamload.models.model import Model
+from streamload_tools.corpora.dataset import Dataset
+
+
+def card(model: Model, dataset: Dataset) -> str:
+    spec, counts = model.spec, Counter(row.label for row in dataset.rows)
+    lines = [
+        f"# {spec.task}",
+        "",
+        *([] if spec.beats_chance else ["**NO BETTER THAN CHANCE: its labels mean nothing.**", ""]),
+        f"A streamload model, trained on {len(dataset)} examples from "
+        f"{', '.join(map(_text, spec.corpora))} ({len(spec.speakers)} named speakers).",
+        "It has learned those voices, tasks and microphones, and is untested on any others.",
+        "",
+        "| Label | Examples |",
+        "|---|---|",
+        *(f"| {_text(label)} | {counts[label]} |" for label in spec.labels),
+        "",
+        f"Unweighted average recall, holding out one {dataset.grouping} or more at a time. The same",
+        "folds tuned the members, so publish the figures of `streamload evaluate` instead.",
+        "",
+        "| Member | UAR, % |",
+        "|---|---|",
+        *(f"| {name} | {100 * score:.1f} |" for name, score in spec.scores.items()),
+    ]
+    if model.encoder:
+        licence = (
+            files("streamload_tools.encoder").joinpath("WHISPER-LICENSE.txt").read_text().strip()
+        )
+        lines += ["", "The encoder derives from OpenAI's Whisper:", "", "```", licence, "```"]
+    return "\n".join(lines) + "\n"
+
+
+def _text(text: str) -> str:
+    """Keep a user's words from being read as Markdown or HTML."""
+    return "".join(f"\\{c}" if c in "\\`*[]<>|&!" else c for c in " ".join(text.split()))

@@ -1,0 +1,141 @@
+"""Fitting a whole model: its pooled ensemble, one for each speaking task, and its description."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from sklearn.metrics import balanced_accuracy_score as uar
+from threadpoolctl import threadpool_limits
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload.features.window import WINDOW_FRAMES
+from streamload.frontend.frames import Floats, seconds
+from streamload.models.ensemble import Ensemble
+from streamload.models.model import Model
+from streamload.models.spec import MAX_LABELS, ModelSpec
+from streamload_tools.corpora.dataset import Dataset
+from streamload_tools.corpora.spelling import listing
+from streamload_tools.examples import Examples
+from streamload_tools.method_a import Selection
+from streamload_tools.options import Options
+from streamload_tools.training.chance import beats_chance
+from streamload_tools.training.ensemble import FittedEnsemble, fit_ensemble
+from streamload_tools.training.members import select_features
+from streamload_tools.training.splits import validation_folds
+from streamload_tools.training.windows import Indices, Windows
+
+RESTING_LABELS = ("neutral", "low", "rest", "control")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    without_method_a: Model  # the same members of method B, blended alone
+    selection: Selection | None
+    held_out: Indices  # the rows validated: all but the voices that the encoder was tuned on
+    out_of_fold: dict[str, Floats]  # by member and "blend": (held_out, classes)
+
+
+def check_labels(dataset: Dataset) -> None:
+    """Stop before any long work if there is nothing to learn."""
+    labels = dataset.labels
+    if len(labels) < 2:
+        found = f"only the label {labels[0]!r}" if labels else "no usable labelled row"
+        skipped = "".join(f" ({s.name} was skipped: {s.reason})" for s in dataset.skipped[:1])
+        raise InputError(f"training needs two labels or more, but the data has {found}{skipped}")
+    if len(labels) > MAX_LABELS:
+        raise InputError(f"the label column has {len(labels)} values; the limit is {MAX_LABELS}")
+
+
+@threadpool_limits.wrap(limits=1)  # sums round alike, so a seed fixes the model on any machine
+def fit(
+    examples: Examples,
+    options: Options,
+    *,
+    by_speaking_task: bool = True,
+    validation: Sequence[int] | None = None,
+) -> Fitted:
+    """Tune and blend out of fold, or on the one `validation` set of rows as the paper does."""
+    dataset = examples.dataset
+    check_labels(dataset)
+    labels, resting = dataset.labels, _resting_label(examples, options)
+    windows = Windows.of(examples, labels, resting)
+    if validation is None:
+        folds = validation_folds(windows, labels, dataset.grouping, options.seed)
+    else:
+        folds = [np.isin(windows.clips, validation)]
+    selection = None
+    if options.method_a and examples.is_audio and options.window_frames == WINDOW_FRAMES:
+        selection = select_features(windows, options.clusters, options.seed)
+    noise = np.concatenate([heard.features for heard in examples.noise]) if examples.noise else None
+    pooled = fit_ensemble(
+        windows,
+        folds,
+        selection=selection,
+        resting=None if resting is None else labels.index(resting),
+        noise=noise,
+        seed=options.seed,
+    )
+    others = dict(_speaking_tasks(examples, options)) if by_speaking_task else {}
+    spec = _describe(examples, options, pooled, resting, list(others))
+    model = Model(spec, examples.encoder, pooled.ensemble, others)
+    plain_spec = msgspec.structs.replace(spec, has_method_a=False, speaking_tasks=[])
+    plain = Model(plain_spec, examples.encoder, pooled.without_method_a)
+    return Fitted(model, plain, selection, pooled.clips.clips, pooled.out_of_fold)
+
+
+def _resting_label(examples: Examples, options: Options) -> str | None:
+    labels = {label.casefold(): label for label in examples.dataset.labels}
+    wanted = [options.resting_label.casefold()] if options.resting_label else RESTING_LABELS
+    found = next((labels[name] for name in wanted if name in labels), None)
+    if found is None and (options.resting_label or examples.ordinary):
+        raise InputError(f"--resting-label must be one of the labels: {listing(labels.values())}")
+    return found
+
+
+def _speaking_tasks(examples: Examples, options: Options) -> Iterator[tuple[str, Ensemble]]:
+    dataset = examples.dataset
+    if not any(row.value(options.speaking_task) for row in dataset.rows):
+        return
+    column = dataset.column(options.speaking_task)
+    names = sorted(set(column.tolist()) - {""})
+    for name in names if len(names) > 1 else []:
+        own = examples.subset(np.flatnonzero(column == name).tolist())
+        try:
+            if own.dataset.labels != dataset.labels:
+                raise InputError("it lacks some of the labels")
+            yield name, fit(own, options, by_speaking_task=False).model.ensemble
+        except InputError as error:
+            message = f"speaking task {name!r} gets no model of its own: {error}"
+            warnings.warn(message, StreamloadWarning, stacklevel=2)
+
+
+def _describe(
+    examples: Examples,
+    options: Options,
+    pooled: FittedEnsemble,
+    resting_label: str | None,
+    speaking_tasks: list[str],
+) -> ModelSpec:
+    heard = [takes[0] for takes in (*examples.heard, *examples.ordinary)] + examples.noise
+    rows, labels = [one.take.row for one in heard], examples.dataset.labels
+    predicted = {name: own.argmax(axis=1) for name, own in pooled.out_of_fold.items()}
+    return ModelSpec(
+        task=options.task,
+        labels=labels,
+        resting_label=resting_label,
+        window_s=seconds(options.window_frames),
+        has_encoder=examples.encoder is not None,
+        has_method_a=pooled.ensemble.method_a is not None,
+        measures=examples.measures,
+        members=list(pooled.settings),
+        settings={name: dict(setting) for name, setting in pooled.settings.items()},
+        speaking_tasks=speaking_tasks,
+        corpora=sorted({row.corpus for row in rows}),
+        speakers=sorted({row.speaker_id for row in rows if row.speaker_id}),
+        recordings=sorted({one.fingerprint for one in heard}),
+        scores={name: round(uar(pooled.clips.labels, own), 4) for name, own in predicted.items()},
+        beats_chance=beats_chance(pooled.clips, predicted["blend"], len(labels)),
+    )

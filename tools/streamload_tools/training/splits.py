@@ -1,0 +1,48 @@
+"""The inner folds, on which members are tuned and the blend is fitted."""
+
+import warnings
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload_tools.training.windows import Mask, Windows
+
+FOLDS = 3
+MOST_FOLDS = 10
+
+
+def validation_folds(windows: Windows, labels: list[str], unit: str, seed: int) -> list[Mask]:
+    """Folds that keep each group whole and leave every label on the training side.
+
+    A tuned encoder flatters the voices that it has heard, so those only ever train.
+    """
+    for number, label in enumerate(labels):
+        if len(set(windows.groups[(windows.labels == number) & ~windows.is_ordinary])) < 2:
+            raise InputError(
+                f"label {label!r} comes from only one {unit}, so it cannot be both learned and "
+                "checked: add more of it, or leave it out with --where"
+            )
+    trusted = ~windows.is_familiar
+    fair = windows[trusted & ~windows.is_ordinary]
+    if len(set(fair.labels)) < len(labels) or len(set(fair.groups)) < 2:
+        warnings.warn(
+            "the encoder was tuned on these speakers, so this model's scores and confidence are "
+            "optimistic: use --encoder whisper-tiny",
+            StreamloadWarning,
+            stacklevel=2,
+        )
+        trusted[:] = True
+
+    candidates = windows[trusted & windows.is_tile & windows.is_plain]
+    strata = np.where(candidates.is_ordinary, -1, candidates.labels)
+    most = min(len(set(candidates.groups)), np.bincount(strata + 1).max(), MOST_FOLDS)
+    for count in range(min(FOLDS, most), most + 1):
+        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+        with warnings.catch_warnings(action="ignore"):  # about rare labels, checked just below
+            held = [rows for _, rows in splitter.split(strata, strata, candidates.groups)]
+        folds = [np.isin(windows.groups, candidates.groups[rows]) for rows in held if len(rows)]
+        rests = (windows.labels[~fold & ~windows.is_ordinary] for fold in folds)
+        if all(len(set(rest)) == len(labels) and len(rest) > len(labels) for rest in rests):
+            return folds
+    raise InputError(f"too little data to hold out any {unit} and still learn every label")
