@@ -6,7 +6,7 @@ import msgspec
 
 PROTOCOL_VERSION = 1
 
-StreamState = Literal["speech", "no_speech", "dead_input", "device_lost", "ended"]
+StreamState = Literal["speech", "no_speech", "dead_input", "device_lost", "paused", "ended"]
 ResultState = Literal["ok", "uncertain", "no_speech", "too_short"]
 
 
@@ -59,6 +59,7 @@ class Result(Scored, kw_only=True):
     """A whole recording. Returned by `predict`, never published."""
 
     file: str | None = None  # as given
+    row: str | None = None  # its name, if the file is a feature table
 
 
 class Prosody(Envelope, kw_only=True):
@@ -88,8 +89,12 @@ class Status(Envelope, kw_only=True):
     """A stream's health, on each change and every second."""
 
     state: StreamState
-    level_db: float | None
-    dropped_frames: int = 0
+    level_db: float | None  # of the last half second, relative to full scale
+    clipping: bool = False  # whether the input has hit full scale since the last status
+    rate_hz: int | None = None  # the source's own sample rate
+    delay_s: float | None = None  # from the capture of the newest audio to its results
+    dropped_frames: int = 0  # 10 ms frames lost to overload in this run
+    hint: str | None = None  # what is wrong with the input, and what to do
 
 
 class Marker(Envelope, kw_only=True):
