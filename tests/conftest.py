@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,18 @@ def speech(demo_clip):
     from streamload.audio.files import read
 
     return read(demo_clip)
+
+
+@pytest.fixture
+def microphone(tmp_path_factory, monkeypatch):
+    """A private PulseAudio microphone, the default input of every process that a test starts."""
+    from streamload_tools.pulse import VirtualMicrophone
+
+    if not shutil.which("pulseaudio"):
+        pytest.skip("needs a virtual microphone: install pulseaudio")
+    virtual = VirtualMicrophone(tmp_path_factory.mktemp("pulse"))
+    for name, value in virtual.env.items():
+        monkeypatch.setenv(name, value)
+    virtual.plug_in()
+    yield virtual
+    virtual.unplug()

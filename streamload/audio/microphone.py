@@ -1,0 +1,189 @@
+"""Microphones, through PortAudio, each opened at its own rate."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamload.audio.block import Block
+from streamload.audio.clock import Offset
+from streamload.audio.resample import Conditioner
+from streamload.errors import InputError
+from streamload.frontend.frames import FRAME_SAMPLES, RATE_HZ, STEP_SAMPLES, Floats
+
+# Few callbacks cost little. They add no delay either: the first samples are thrown away, so that
+# each half second of frames, and the 37 ms that the resampler may hold back, ends with a callback.
+CALLBACKS_PER_S = 10
+CALLBACK_SAMPLES = RATE_HZ // CALLBACKS_PER_S
+SKIPPED_SAMPLES = CALLBACK_SAMPLES - (FRAME_SAMPLES - STEP_SAMPLES) - 38 * RATE_HZ // 1000
+
+BACKLOG_S = 60  # how much waits for a reader that has stalled
+WAIT_S = 0.6
+LOST_AFTER_S = 1.5
+CLOCK_MEMORY_S = 2.0
+
+
+class DeviceLost(InputError):
+    """The microphone is absent, busy or gone. It may come back."""
+
+
+class UnknownDevice(DeviceLost):
+    """No device has the name that was asked for."""
+
+
+class Device(NamedTuple):
+    number: int  # PortAudio's, which changes at a reboot
+    name: str
+    system: str  # such as ALSA, Core Audio or WASAPI
+    channels: int
+    rate_hz: int
+    default: bool
+
+
+def _portaudio() -> Any:
+    try:
+        import sounddevice
+    except OSError as error:
+        raise InputError(
+            f"cannot use microphones: {error}; on Debian or Ubuntu, "
+            "run  sudo apt-get install libportaudio2"
+        ) from error
+    return sounddevice
+
+
+def devices() -> list[Device]:
+    """The input devices, as they were when PortAudio last looked."""
+    sound = _portaudio()
+    return [
+        Device(
+            found["index"],
+            found["name"],
+            sound.query_hostapis(found["hostapi"])["name"],
+            found["max_input_channels"],
+            round(found["default_samplerate"]),
+            found["index"] == sound.default.device[0],
+        )
+        for found in sound.query_devices()
+        if found["max_input_channels"]
+    ]
+
+
+def rescan() -> None:
+    """Look for devices again. This ends every open stream of the process."""
+    sound = _portaudio()
+    sound._terminate()  # sounddevice has no public way, and its list otherwise stays stale
+    sound._initialize()
+
+
+def choose(name: str | None, known: list[Device]) -> Device:
+    """The default device, the one of that name, or the only one with `name` in its name."""
+    if name is None:
+        if not known:
+            raise DeviceLost("no microphone was found: plug one in, or run `streamload doctor`")
+        return max(known, key=lambda device: device.default)
+    near = [device for device in known if name.casefold() in device.name.casefold()]
+    near = [device for device in near if name.casefold() == device.name.casefold()] or near
+    names = ", ".join(dict.fromkeys(repr(device.name) for device in near or known)) or "none"
+    if not near:
+        raise UnknownDevice(f"no input device is called {name!r}; this machine has {names}")
+    if len({device.name for device in near}) > 1:
+        raise InputError(f"{name!r} could be any of {names}: give more of the name")
+    return near[0]  # Windows lists a device once for each sound system
+
+
+class Microphone:
+    """An open input stream. `channel` counts from 1; without it the first two are mixed."""
+
+    def __init__(self, name: str | None = None, channel: int | None = None) -> None:
+        sound, self.device = _portaudio(), choose(name, devices())
+        if channel and channel > self.device.channels:
+            raise InputError(f"{self.device.name!r} has no channel {channel}")
+        self._channel, self._channels = channel, channel or min(2, self.device.channels)
+        self._start_afresh()
+        self._arrived: deque[tuple[bytes, float]] = deque()
+        self._enough = threading.Event()
+        self._overflowed = False
+        self._callbacks_wanted = 0
+        self._block_samples = self.device.rate_hz // CALLBACKS_PER_S
+        self._heard_at = time.monotonic()
+        try:
+            self._stream = sound.RawInputStream(
+                self.device.rate_hz,
+                self._block_samples,
+                self.device.number,
+                self._channels,
+                "float32",
+                callback=self._copy,
+            )
+            self._stream.start()
+        except sound.PortAudioError as error:
+            raise DeviceLost(f"cannot open {self.device.name!r}: {error}") from error
+
+    def _start_afresh(self) -> None:
+        self._conditioner = Conditioner(self.device.rate_hz, self._channel)
+        self._clock = Offset(CLOCK_MEMORY_S)
+        self._callbacks_read = self._resampled = 0
+
+    def _copy(self, data: Any, _count: int, _times: Any, flags: Any) -> None:
+        is_full = len(self._arrived) >= BACKLOG_S * CALLBACKS_PER_S
+        if is_full or flags.input_overflow:
+            self._overflowed = True
+        if not is_full:
+            self._arrived.append((bytes(data), time.time()))
+        if len(self._arrived) >= self._callbacks_wanted:
+            self._enough.set()
+
+    def read(self, wanted: int) -> Block:
+        """Sleep until about `wanted` samples at 16 kHz have come, but no longer than WAIT_S."""
+        needed = math.ceil((self._resampled + wanted) / CALLBACK_SAMPLES)
+        self._callbacks_wanted = max(1, needed - self._callbacks_read)
+        self._enough.clear()
+        if len(self._arrived) < self._callbacks_wanted:
+            self._enough.wait(WAIT_S)
+        if arrived := [self._arrived.popleft() for _ in range(len(self._arrived))]:
+            self._heard_at = time.monotonic()
+            return self._condition(arrived)
+        # When a device or its server goes, the callbacks stop and nothing is raised.
+        if time.monotonic() - self._heard_at > LOST_AFTER_S:
+            raise DeviceLost(f"{self.device.name!r} has stopped: is it still plugged in?")
+        return Block()
+
+    def _condition(self, arrived: list[tuple[bytes, float]]) -> Block:
+        after_gap, self._overflowed = self._overflowed, False
+        if after_gap:
+            self._start_afresh()
+        for _, arrival in arrived:
+            self._callbacks_read += 1
+            read_s = self._callbacks_read * self._block_samples / self.device.rate_hz
+            began = self._clock.update(read_s, arrival)
+        raw = np.frombuffer(b"".join(data for data, _ in arrived), np.float32)
+        samples = self._conditioner.push(raw.reshape(-1, self._channels))
+        skipped = max(0, SKIPPED_SAMPLES - self._resampled)
+        self._resampled += len(samples)
+        return Block(samples[skipped:], began + self._resampled / RATE_HZ, after_gap)
+
+    def discard(self) -> None:
+        """Forget what has come so far."""
+        self._arrived.clear()
+        self._heard_at = time.monotonic()
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+@contextmanager
+def listen(device: str | None = None) -> Iterator[Iterator[Floats]]:
+    """Hold a microphone open, and give its sound in mono 16 kHz chunks of about 0.1 s."""
+
+    def chunks() -> Iterator[Floats]:
+        while True:
+            if len(samples := microphone.read(1).samples):
+                yield samples
+
+    with closing(Microphone(device)) as microphone:
+        yield chunks()

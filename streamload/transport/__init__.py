@@ -1,0 +1,1 @@
+"""ZeroMQ: endpoints, keys, the frames' wire format, and subscribers."""

@@ -1,0 +1,82 @@
+import asyncio
+import time
+
+import msgspec
+import pytest
+import zmq
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload.messages import Marker, Status
+from streamload.transport import endpoints
+from streamload.transport.subscriber import AsyncSubscriber, Subscriber
+
+
+@pytest.fixture
+def publisher():
+    with endpoints.new_socket(zmq.XPUB, rcvtimeo=20_000) as socket:
+        endpoints.bind(socket, endpoints.local(endpoints.PUBLISH))
+        yield socket
+
+
+def status(stream, seq):
+    return Status(stream=stream, run="r", seq=seq, time=1.0, state="speech", level_db=-20.0)
+
+
+def publish(publisher, *messages):
+    for message in messages:
+        publisher.send_multipart([message.topic.encode(), msgspec.json.encode(message)])
+
+
+def test_finds_the_daemon_and_gives_typed_messages_of_its_prefix(publisher):
+    with Subscriber("status/mic1/") as subscriber:
+        publisher.recv()
+        publish(publisher, status("mic10", 0), status("mic1", 0), status("mic1", 1))
+        assert [subscriber.receive(20), subscriber.receive(20)] == [
+            status("mic1", 0),
+            status("mic1", 1),
+        ]
+        assert subscriber.receive(0) is None
+
+
+def test_iteration_ends_after_the_time_out():
+    with Subscriber(timeout_s=0.05) as subscriber:
+        assert list(subscriber) == []
+
+
+def test_latest_only_keeps_the_newest_of_each_topic(publisher):
+    with Subscriber(latest_only=True, timeout_s=0) as subscriber:
+        publisher.recv()
+        publish(publisher, *(status(stream, seq) for seq in range(50) for stream in "ab"))
+        time.sleep(1)  # the reader is busy
+        assert list(subscriber) == [status("a", 49), status("b", 49)]
+
+
+def test_what_it_cannot_read_is_skipped_with_a_warning(publisher):
+    with Subscriber() as subscriber:
+        publisher.recv()
+        publisher.send_multipart([b"future/mic/", b'{"type": "future"}'])
+        publish(publisher, status("mic", 0))
+        with pytest.warns(StreamloadWarning, match="future"):
+            assert subscriber.receive(20) == status("mic", 0)
+
+
+def test_asyncio_waits_without_blocking_and_survives_cancellation(publisher):
+    marker = Marker(stream="all", run="r", seq=0, time=1.0, text="trial 1")
+
+    async def scenario():
+        async with AsyncSubscriber(timeout_s=20) as subscriber:
+            publisher.recv()
+            assert await subscriber.receive(0.01) is None
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(subscriber.receive(), 0.01)
+            asyncio.get_running_loop().call_later(0.05, publish, publisher, marker)
+            async for message in subscriber:
+                return message
+
+    assert asyncio.run(scenario()) == marker
+
+
+@pytest.mark.parametrize("endpoint", ["localhost:5555", "tcp://127.0.0.1", "ipc://@abstract"])
+def test_a_malformed_endpoint_is_named(endpoint):
+    with pytest.raises(InputError, match="is not an endpoint"):
+        Subscriber(endpoint=endpoint)
