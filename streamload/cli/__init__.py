@@ -12,6 +12,9 @@ from streamload.errors import InputError, StreamloadError
 
 # Command name to the module of `streamload.cli` that holds a function of that name.
 COMMANDS: dict[str, str] = {
+    "subscribe": "subscribe",
+    "dashboard": "dashboard",
+    "bridge": "bridge",
     "train": "train",
     "enrol": "enrol",
     "speakers": "enrol",
@@ -56,7 +59,11 @@ def _app(first_argument: str) -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
-        app.command(name)(getattr(import_module(f"streamload.cli.{COMMANDS[name]}"), name))
+        command = getattr(import_module(f"streamload.cli.{COMMANDS[name]}"), name)
+        if isinstance(command, typer.Typer):  # one with subcommands
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
     return app
 
 

@@ -10,11 +10,20 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from streamload.messages import Marker, Message, Prediction, Prosody, Scored, Status, Utterance
+from streamload.messages import (
+    Marker,
+    Message,
+    Prediction,
+    Prosody,
+    Result,
+    Scored,
+    Status,
+    Utterance,
+)
 
 BAR_CELLS = 30
 QUIETEST_DB = -70
-STATE_STYLES = {"speech": "bold green", "no_speech": "dim", "ended": "dim"}
+STATE_STYLES = {"speech": "bold green", "no_speech": "dim", "paused": "yellow", "ended": "dim"}
 
 
 def show(messages: Iterable[Message], *, as_json: bool = False) -> None:
@@ -29,7 +38,7 @@ def show(messages: Iterable[Message], *, as_json: bool = False) -> None:
 def line(message: Message) -> str:
     """One message as one line: the local time, the topic and the gist."""
     clock = datetime.fromtimestamp(message.time).strftime("%H:%M:%S.%f")[:-5]
-    return printable(f"{clock}  {message.topic}  {_gist(message)}")
+    return printable(f"{clock}  {message.topic}  {gist(message)}")
 
 
 def printable(text: str) -> str:
@@ -39,7 +48,8 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
-def _gist(message: Message) -> str:
+def gist(message: Message | Result) -> str:
+    """What a message says, in a few words. It may hold users' text: see `printable`."""
     match message:
         case Scored():
             return f"{message.start_s:.1f}-{message.end_s:.1f} s  {_verdict(message)}"
@@ -72,8 +82,12 @@ def _measures(prosody: Prosody) -> str:
 
 
 def _troubles(status: Status) -> Iterator[str]:
+    if status.clipping:
+        yield "clipping"
     if status.dropped_frames:
         yield f"{status.dropped_frames} frames dropped"
+    if status.hint:
+        yield status.hint
 
 
 @dataclass

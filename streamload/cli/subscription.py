@@ -1,0 +1,53 @@
+"""What the commands that listen to a daemon share."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, get_args
+
+from typer import Option
+
+from streamload.errors import InputError
+from streamload.messages import Message
+
+if TYPE_CHECKING:
+    from streamload.transport.subscriber import Subscriber
+
+PATIENCE_S = 3
+
+Endpoint = Annotated[
+    str | None, Option(help="Where the daemon publishes.", show_default="this user's daemon")
+]
+ServerKey = Annotated[str | None, Option(help="The public key of a daemon on another machine.")]
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl+C or SIGTERM is how these commands end, so either one tidies up and exits with 0."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+@contextmanager
+def subscription(
+    prefix: str, endpoint: str | None, server_key: str | None
+) -> Iterator[Iterator[Message]]:
+    """The messages under `prefix`, until the user stops the command."""
+    from streamload.transport.subscriber import Subscriber
+
+    roots = [f"{kind.__struct_config__.tag}/" for kind in get_args(Message)]
+    if not any(root.startswith(prefix) or prefix.startswith(root) for root in roots):
+        raise InputError(f"no topic starts with {prefix!r}: they start with {', '.join(roots)}")
+    with until_stopped(), Subscriber(prefix, endpoint, server_key=server_key) as subscriber:
+        yield _messages(subscriber)
+
+
+def _messages(subscriber: "Subscriber") -> Iterator[Message]:
+    if first := subscriber.receive(PATIENCE_S):
+        yield first
+    else:
+        hint = "`streamload status` shows whether the daemon runs"
+        print(f"Nothing yet from {subscriber.endpoint}; {hint}", file=sys.stderr)
+    yield from subscriber

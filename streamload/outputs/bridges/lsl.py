@@ -1,0 +1,111 @@
+"""Lab Streaming Layer: an outlet for each topic, stamped with the time of capture."""
+
+import math
+import socket
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from typer import Option
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload.messages import Marker, Message, Prosody, Scored, Status, Utterance
+from streamload.outputs.bridges import Send, measures, path
+
+THIS_MACHINE = """
+[ports]
+IPv6 = disable
+[multicast]
+ResolveScope = machine
+ListenAddress = 127.0.0.1
+[log]
+level = -3
+"""
+MARKERS = "streamload/marker"
+
+
+@contextmanager
+def connect(
+    network: Annotated[
+        bool, Option("--network", help="Offer the streams to other machines, as lsl_api.cfg says.")
+    ] = False,
+) -> Iterator[Send]:
+    """Offer LSL streams on the clock that EEG and eye trackers share, on this machine only.
+
+    Example: streamload bridge lsl
+    """
+    try:
+        import pylsl
+
+        if not network:
+            pylsl.set_config_content(THIS_MACHINE)
+    except RuntimeError as error:
+        raise InputError("this needs liblsl 1.17.7 or newer: set PYLSL_LIB to its path") from error
+    outlets = _Outlets(pylsl, network)
+    outlets.find(MARKERS, "Markers", {"text": ""})  # a recorder must see it before the first mark
+    yield outlets.send
+
+
+class _Outlets:
+    def __init__(self, pylsl: Any, network: bool) -> None:
+        self._pylsl = pylsl
+        self._network = network
+        self._open: dict[str, tuple[list[str], Any]] = {}
+
+    def send(self, message: Message) -> None:
+        captured = self._pylsl.local_clock() - (time.time() - message.time)
+        for name, kind, sample in _samples(message):
+            values = [math.nan if value is None else value for value in sample.values()]
+            self.find(name, kind, sample).push_sample(values, captured)
+
+    def find(self, name: str, kind: str, sample: Mapping[str, object]) -> Any:
+        """The outlet of this name. A model with other labels gets a new one."""
+        labels = list(sample)
+        if name not in self._open or self._open[name][0] != labels:
+            # An inlet follows its source through a restart by this id.
+            source_id = f"{name}@{socket.gethostname()}"
+            form = "string" if kind == "Markers" else "float32"
+            rate = self._pylsl.IRREGULAR_RATE
+            info = self._pylsl.StreamInfo(name, kind, len(labels), rate, form, source_id)
+            info.set_channel_labels(labels)
+            self._open[name] = labels, self._pylsl.StreamOutlet(info)
+            if not self._network:
+                _confine_to_loopback()
+            print(f"Offering {name}", file=sys.stderr)
+        return self._open[name][1]
+
+
+def _samples(message: Message) -> Iterator[tuple[str, str, Mapping[str, object]]]:
+    """Each as the stream's name, its content type, and the channels by label."""
+    name = path(message)
+    match message:
+        case Scored(probabilities=dict(probabilities)):
+            yield name, "Probabilities", probabilities
+            if isinstance(message, Utterance):
+                yield f"{name}/label", "Markers", {"label": message.label or message.state}
+        case Prosody():
+            yield name, "Prosody", measures(message)
+            if message.vs_baseline:
+                yield f"{name}/vs_baseline", "Prosody", message.vs_baseline
+        case Status():
+            yield name, "Markers", {"state": message.state}
+        case Marker():
+            yield MARKERS, "Markers", {"text": message.text}
+
+
+def _confine_to_loopback() -> None:
+    """liblsl's scope covers discovery alone: its data ports listen on every interface."""
+    import psutil
+
+    try:
+        for each in psutil.Process().net_connections("inet4"):
+            if each.laddr.ip == "0.0.0.0" and not each.raddr:
+                with socket.fromfd(each.fd, each.family, each.type) as listener:
+                    if not listener.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16):
+                        listener.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+    except (AttributeError, OSError):  # only Linux can do this
+        warning = "LSL is hidden from the network, but only a firewall closes its ports (16572 up)"
+        warnings.warn(warning, StreamloadWarning, stacklevel=1)

@@ -1,0 +1,100 @@
+"""A WebSocket server that sends each message as one JSON text frame."""
+
+import sys
+import warnings
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+from ipaddress import ip_address
+from threading import Event, Thread
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+from typer import Option
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload.messages import Message
+from streamload.outputs.bridges import Send
+
+if TYPE_CHECKING:
+    from websockets import Request, Response
+    from websockets.sync.server import ServerConnection
+
+BACKLOG = 4096  # messages kept for a slow client; beyond that it loses its oldest
+
+
+@contextmanager
+def connect(
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    origin: Annotated[
+        list[str] | None, Option(help="A web page's origin that may connect. Repeatable.")
+    ] = None,
+) -> Iterator[Send]:
+    """Serve the messages as JSON over WebSocket. A client's path is its topic prefix.
+
+    Example: streamload bridge websocket --origin http://localhost:5173
+    """
+    from websockets.sync.server import serve
+
+    clients = _Clients({each.lower().removesuffix("/") for each in origin or []})
+    try:
+        server = serve(
+            clients.serve,
+            host,
+            port,
+            process_request=clients.admit,
+            compression=None,
+            max_size=1024,
+        )
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from error
+    address, port = server.socket.getsockname()
+    if not ip_address(address).is_loopback:
+        warning = f"anyone who can reach {address}:{port} can read the messages, unencrypted"
+        warnings.warn(warning, StreamloadWarning, stacklevel=1)
+    print(f"Serving ws://{address}:{port}/", file=sys.stderr)
+    Thread(target=server.serve_forever, daemon=True).start()
+    try:
+        yield clients.send
+    finally:
+        server.shutdown()
+
+
+class _Clients:
+    """Each client has a thread and a backlog, so that a slow one delays nobody else."""
+
+    def __init__(self, origins: set[str]) -> None:
+        self._origins = origins
+        self._backlogs: dict[Event, tuple[str, deque[bytes]]] = {}
+
+    def admit(self, connection: "ServerConnection", request: "Request") -> "Response | None":
+        """Browsers let any page reach loopback, but always say whose page it is."""
+        for origin in set(request.headers.get_all("Origin")) - self._origins:
+            print(f"Refused a page at {origin[:200]!r}: --origin admits one", file=sys.stderr)
+            return connection.respond(HTTPStatus.FORBIDDEN, "This origin is not allowed.\n")
+        return None
+
+    def serve(self, connection: "ServerConnection") -> None:
+        from websockets import ConnectionClosed, State
+
+        assert connection.request
+        prefix = unquote(urlsplit(connection.request.path).path).removeprefix("/")
+        arrived, backlog = Event(), deque[bytes](maxlen=BACKLOG)
+        self._backlogs[arrived] = prefix, backlog
+        with suppress(ConnectionClosed):
+            while connection.state is State.OPEN:
+                arrived.wait(timeout=0.5)
+                arrived.clear()
+                while backlog:
+                    connection.send(backlog.popleft(), text=True)
+        del self._backlogs[arrived]
+
+    def send(self, message: Message) -> None:
+        topic, body = message.topic, msgspec.json.encode(message)
+        for arrived, (prefix, backlog) in self._backlogs.copy().items():
+            if topic.startswith(prefix):
+                backlog.append(body)
+                arrived.set()

@@ -1,0 +1,1 @@
+"""A page on loopback that shows the streams, analyses files and enrols speakers."""

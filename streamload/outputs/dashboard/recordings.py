@@ -1,0 +1,120 @@
+"""What the page does with a recording: analyse it, or enrol its speaker."""
+
+import asyncio
+import tempfile
+import warnings
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from aiohttp import web
+
+from streamload import baselines, paths
+from streamload.audio.files import decode
+from streamload.errors import InputError, StreamloadWarning
+from streamload.frontend.analyser import analyse_chunks
+from streamload.frontend.frames import Frames, seconds
+from streamload.models.model import Model
+from streamload.pipeline.recording import classify, timeline
+
+MAX_UPLOAD_BYTES = 2_000_000_000
+LONGEST_ANALYSIS_S = 2 * 3600  # the page keeps every message
+LONGEST_ENROLMENT_S = 600
+LEVEL_FRAMES = 10
+_USE_PREDICT = "'streamload predict' takes a file of any size"
+
+Emit = Callable[[object], None]
+Job = Callable[[Path, Emit], None]
+
+
+class Recordings:
+    """Each job takes the request's body as its file, and answers in JSON Lines as it goes."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self._models = models
+        self._one_at_a_time = asyncio.Lock()  # catching warnings is process-wide
+
+    async def analyse(self, request: web.Request) -> web.StreamResponse:
+        speaker = request.query.get("speaker")
+        baseline = baselines.load(speaker) if speaker else None
+
+        def job(file: Path, emit: Emit) -> None:
+            def frames() -> Iterator[Frames]:
+                return analyse_chunks(decode(file, end_s=LONGEST_ANALYSIS_S))
+
+            # The quick pass goes first: it gives the page the length, the levels and the result.
+            chunks = _with_levels(frames(), emit)
+            for result in classify(chunks, self._models, name="file", baseline=baseline):
+                emit(result)
+            for message in timeline(frames(), self._models, name="file", baseline=baseline):
+                emit(message)
+
+        return await self._run(job, request)
+
+    async def enrol(self, request: web.Request) -> web.StreamResponse:
+        name, replace = request.query.get("name", ""), "replace" in request.query
+        baselines.check_free(name, replace=replace)
+
+        def job(file: Path, emit: Emit) -> None:
+            frames = np.concatenate(list(analyse_chunks(decode(file, end_s=LONGEST_ENROLMENT_S))))
+            emit({"type": "enrolled", "speech_s": baselines.save(name, frames, replace=replace)})
+
+        return await self._run(job, request)
+
+    async def _run(self, job: Job, request: web.Request) -> web.StreamResponse:
+        response = web.StreamResponse(headers={"Content-Type": "application/jsonl"})
+        loop = asyncio.get_running_loop()
+
+        def emit(line: object) -> None:
+            """Raises once the page has gone, which ends the job."""
+            writing = response.write(msgspec.json.encode(line) + b"\n")
+            asyncio.run_coroutine_threadsafe(writing, loop).result()
+
+        with suppress(ConnectionError):
+            async with _uploaded(request) as file, self._one_at_a_time:
+                await response.prepare(request)
+                await asyncio.to_thread(_report, job, file, emit)
+        return response
+
+
+def _report(job: Job, file: Path, emit: Emit) -> None:
+    def notice(kind: str, cause: object) -> None:
+        emit({"type": kind, "text": str(cause).removeprefix(f"{file}: ")})
+
+    with warnings.catch_warnings(action="always", category=StreamloadWarning):
+        warnings.showwarning = lambda message, *_, **__: notice("warning", message)
+        try:
+            job(file, emit)
+        except InputError as error:
+            notice("error", error)
+        else:
+            emit({"type": "done"})
+
+
+def _with_levels(chunks: Iterator[Frames], emit: Emit) -> Iterator[Frames]:
+    count = 0
+    for frames in filter(len, chunks):
+        peaks_db = np.maximum.reduceat(frames["level_db"], range(0, len(frames), LEVEL_FRAMES))
+        span = {"start_s": seconds(count), "end_s": seconds(count := count + len(frames))}
+        emit({"type": "levels", **span, "levels_db": peaks_db.round().tolist()})
+        yield frames
+    if seconds(count) > LONGEST_ANALYSIS_S - 1:
+        warning = f"only the first {LONGEST_ANALYSIS_S / 3600:g} hours are shown: {_USE_PREDICT}"
+        warnings.warn(warning, StreamloadWarning, stacklevel=1)
+
+
+@asynccontextmanager
+async def _uploaded(request: web.Request) -> AsyncIterator[Path]:
+    """The body as a private file, since some formats must be read from their end."""
+    if request.content_length is None:
+        raise web.HTTPLengthRequired
+    if request.content_length > MAX_UPLOAD_BYTES:
+        raise InputError(f"the file is over {MAX_UPLOAD_BYTES / 1e9:g} GB: {_USE_PREDICT}")
+    with tempfile.TemporaryDirectory(prefix="upload-", dir=paths.cache_dir()) as folder:
+        file = Path(folder) / "recording"
+        with file.open("wb") as upload:
+            async for piece in request.content.iter_any():
+                upload.write(piece)
+        yield file
