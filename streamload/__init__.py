@@ -1,1 +1,63 @@
-"""Live vocal emotion, cognitive load and physical load from speech."""
+"""Live vocal emotion, cognitive load and physical load from speech.
+
+>>> import streamload
+>>> result = streamload.classify("interview.wav")
+
+Each name is imported when it is first used, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from streamload.errors import InputError, StreamloadError, StreamloadWarning
+
+if TYPE_CHECKING:
+    from streamload.api.learning import enrol, evaluate, train
+    from streamload.api.recordings import classify, classify_files, timeline
+    from streamload.api.stream import Stream
+    from streamload.messages import Marker, Prediction, Prosody, Result, Status, Utterance
+    from streamload.outputs.exports import write as export
+    from streamload.transport.subscriber import AsyncSubscriber, Subscriber
+
+__all__ = [
+    "AsyncSubscriber",
+    "InputError",
+    "Marker",
+    "Prediction",
+    "Prosody",
+    "Result",
+    "Status",
+    "Stream",
+    "StreamloadError",
+    "StreamloadWarning",
+    "Subscriber",
+    "Utterance",
+    "classify",
+    "classify_files",
+    "enrol",
+    "evaluate",
+    "export",
+    "timeline",
+    "train",
+]
+
+_MODULES = {
+    "api.learning": ("enrol", "evaluate", "train"),
+    "api.recordings": ("classify", "classify_files", "timeline"),
+    "api.stream": ("Stream",),
+    "messages": ("Marker", "Prediction", "Prosody", "Result", "Status", "Utterance"),
+    "outputs.exports": ("export",),
+    "transport.subscriber": ("AsyncSubscriber", "Subscriber"),
+}
+_RENAMED = {"export": "write"}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"streamload.{module}"), _RENAMED.get(name, name))
+    raise AttributeError(f"module 'streamload' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -57,6 +57,15 @@ def read(
     return np.concatenate(list(decode(path, channel=channel, start_s=start_s, end_s=end_s)))
 
 
+def duration_s(path: File) -> float:
+    """The length that a file states or suggests, without decoding it; 0 if there is none."""
+    try:
+        with open_track(Path(path)) as track:
+            return track.stated_s or 0.0
+    except InputError:
+        return 0.0
+
+
 class _Decoder:
     def __init__(self, track: Track, channel: int | None) -> None:
         self._track, self._channel = track, channel

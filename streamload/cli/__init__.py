@@ -4,18 +4,20 @@ import sys
 import warnings
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 
 import typer
 
 from streamload.errors import InputError, StreamloadError
+from streamload.extras import need as need
 
 # Command name to the module of `streamload.cli` that holds a function of that name.
 COMMANDS: dict[str, str] = {
     "subscribe": "subscribe",
     "dashboard": "dashboard",
     "bridge": "bridge",
+    "predict": "predict",
     "train": "train",
+    "evaluate": "evaluate",
     "enrol": "enrol",
     "speakers": "enrol",
 }
@@ -26,16 +28,6 @@ streamload run --source mic\n
 streamload start && streamload subscribe prediction/ --json\n
 streamload predict interview.wav\n
 streamload train manifest.csv --label emotion --out my-model"""
-
-
-def need(extra: str, *modules: str) -> None:
-    """Say what to install if a module of the optional `extra` is missing."""
-    for module in modules:
-        if find_spec(module) is None:
-            raise InputError(
-                f"this needs {module}, from the '{extra}' extra: "
-                f"in streamload's folder, run  pip install '.[{extra}]'"
-            )
 
 
 def _show_version(asked: bool) -> None:

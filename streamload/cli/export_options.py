@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from streamload.errors import InputError
+
 Out = Annotated[
     list[Path] | None,
     typer.Option(
@@ -19,3 +21,12 @@ Plot = Annotated[
     typer.Option("--plot", metavar="FILE", help="Draw the timeline as a .png, .svg or .pdf."),
 ]
 Replace = Annotated[bool, typer.Option("--replace", help="Write over exports that exist.")]
+
+
+def paths(out: list[Path] | None, plot: Path | None) -> list[Path]:
+    """Every export that the options ask for."""
+    from streamload.outputs.exports import PICTURES
+
+    if plot and plot.suffix.lower() not in PICTURES:
+        raise InputError(f"--plot draws a {', '.join(PICTURES)} file, not {plot}")
+    return [*(out or []), *([plot] if plot else [])]

@@ -35,19 +35,21 @@ class LiveCutter:
         return self._gate.opened is not None
 
     def push(self, frames: Frames) -> Iterator[Window | Ended]:
+        now = self.tape.now
+        self.tape.append(frames)
         while len(frames):
-            to_hop = HOP_FRAMES - self.tape.now % HOP_FRAMES
+            to_hop = HOP_FRAMES - now % HOP_FRAMES
             piece, frames = frames[:to_hop], frames[to_hop:]
-            self.tape.append(piece)
+            now += len(piece)
             yield from self._end(self._gate.push(piece["speech"]))
             if len(piece) == to_hop:
-                yield from self._hop()
+                yield from self._hop(now)
 
     def flush(self) -> Iterator[Ended]:
         yield from self._end(self._gate.flush())
 
-    def _hop(self) -> Iterator[Window | Ended]:
-        opened, now = self._gate.opened, self.tape.now
+    def _hop(self, now: int) -> Iterator[Window | Ended]:
+        opened = self._gate.opened
         if opened is None or now - opened < FIRST_WINDOW_FRAMES:
             return
         if self._gate.heard > self._covered:

@@ -11,7 +11,7 @@ from streamload.pipeline.enrolment import listener
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.gate import Span
 from streamload.pipeline.scored import scored
-from streamload.pipeline.stream import Stream
+from streamload.pipeline.stream import Ahead, Stream
 from streamload.pipeline.tiles import Tiler
 
 Cut = Iterable[tuple[int, Window]]
@@ -61,10 +61,11 @@ def timeline(
     name: str,
     baseline: Frames | None = None,
     time: float = 0.0,
+    ahead: Ahead = iter,
 ) -> Iterator[Message]:
     """What the daemon would publish for a recording that began at `time`, but for its status."""
     stream, count = Stream(name, models, baseline=baseline), 0
     for frames in chunks:
         count += len(frames)
-        yield from stream.push(frames, time + seconds(count))
+        yield from stream.push(frames, time + seconds(count), ahead)
     yield from stream.flush()

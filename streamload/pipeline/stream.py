@@ -1,6 +1,6 @@
 """One live stream: frames in, messages out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from streamload.features.prosody import measure
 from streamload.features.window import Window
@@ -17,6 +17,8 @@ from streamload.pipeline.live import Ended, LiveCutter, LivePooler
 from streamload.pipeline.scored import scored
 
 STEADYING = 0.4  # the share of a prediction that is carried over from the one before
+
+Ahead = Callable[[Iterable[Window | Ended]], Iterable[Window | Ended]]
 
 
 class _Task:
@@ -62,10 +64,13 @@ class Stream:
     def speaking(self) -> bool:
         return self._cutter.speaking
 
-    def push(self, frames: Frames, time: float) -> list[Message]:
-        """Take the next frames, the newest of which was captured at Unix time `time`."""
+    def push(self, frames: Frames, time: float, ahead: Ahead = iter) -> list[Message]:
+        """Take the next frames, the newest of which was captured at Unix time `time`.
+
+        `ahead` passes the windows on in order, and may embed them first on other threads.
+        """
         self._first_frame_time = time - seconds(self._cutter.tape.now + len(frames))
-        return list(self._messages(self._cutter.push(frames)))
+        return list(self._messages(ahead(self._cutter.push(frames))))
 
     def flush(self) -> list[Message]:
         """End the utterance under way."""

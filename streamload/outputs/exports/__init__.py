@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
 from streamload.errors import InputError
+from streamload.extras import need
 from streamload.messages import Message, Result
 from streamload.outputs.exports.annotations import write_audacity, write_textgrid
 from streamload.outputs.exports.plot import write_plot
@@ -73,6 +73,10 @@ def writing(paths: Iterable[Path], *, replace: bool = False) -> Iterator[Callabl
         begin()
 
 
+def needs_timeline(path: Path) -> bool:
+    return path.suffix.lower() not in TABLES
+
+
 def check(path: Path, *, replace: bool = False) -> None:
     """Refuse now what would otherwise fail, or destroy something, after the work is done."""
     suffix = path.suffix.lower()
@@ -81,11 +85,8 @@ def check(path: Path, *, replace: bool = False) -> None:
             f"cannot tell a format from the name {path}: end it in .csv, .jsonl, .TextGrid, "
             ".txt (Audacity labels), .png, .svg or .pdf"
         )
-    if suffix in PICTURES and find_spec("matplotlib") is None:
-        raise InputError(
-            "a picture needs matplotlib, from the 'plot' extra: "
-            "in streamload's folder, run  pip install '.[plot]'"
-        )
+    if suffix in PICTURES:
+        need("plot", "matplotlib")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):

@@ -11,12 +11,17 @@ import msgspec
 from streamload.messages import Message, Result
 
 FORMULA_STARTS = ("=", "+", "-", "@")
-LEADING_COLUMNS = ("file", "type", "stream", "task", "start_s", "end_s", "state", "label")
+LEADING_COLUMNS = ("file", "row", "type", "stream", "task", "start_s", "end_s", "state", "label")
 TRAILING_COLUMNS = ("time", "model", "run", "seq")
 NOT_IN_CSV = ("version", "members", "probabilities")
+ONLY_IF_SET = ("file", "row", "vs_baseline")
 
 
-def body(message: Message | Result, file: str | None = None) -> dict[str, Any]:
+def as_json(message: Message | Result, file: str | None = None) -> bytes:
+    return msgspec.json.encode(_body(message, file))
+
+
+def _body(message: Message | Result, file: str | None = None) -> dict[str, Any]:
     """A message's JSON object, with the `file` that it is about."""
     return msgspec.to_builtins(message) | ({} if file is None else {"file": file})
 
@@ -26,7 +31,7 @@ class JsonLines:
         self._file = path.open("wb")
 
     def add(self, message: Message | Result, file: str | None = None) -> None:
-        self._file.write(msgspec.json.encode(body(message, file)) + b"\n")
+        self._file.write(as_json(message, file) + b"\n")
         self._file.flush()
 
     def close(self) -> None:
@@ -42,7 +47,7 @@ class Csv:
         self._open("w")
 
     def add(self, message: Message | Result, file: str | None = None) -> None:
-        row = _flat(body(message, file))
+        row = _flat(_body(message, file))
         if not row.keys() <= self._columns.keys():
             self._widen(self._columns | dict.fromkeys(row))
         self._writer.writerow([_cell(row.get(column)) for column in self._columns])
@@ -50,7 +55,7 @@ class Csv:
 
     def close(self) -> None:
         if not self._columns:
-            self._writer.writerow(LEADING_COLUMNS)
+            self._writer.writerow(each for each in LEADING_COLUMNS if each not in ONLY_IF_SET)
         self._file.close()
 
     def _open(self, mode: str) -> None:
@@ -85,7 +90,7 @@ def _place(column: str) -> int:
 def _flat(body: dict[str, Any]) -> dict[str, Any]:
     row = {f"p_{label}": value for label, value in (body.get("probabilities") or {}).items()}
     for key, value in body.items():
-        if key in NOT_IN_CSV:
+        if key in NOT_IN_CSV or (key in ONLY_IF_SET and value is None):
             continue
         if isinstance(value, dict):
             row |= {f"{key}_{inner}": each for inner, each in value.items()}

@@ -1,0 +1,105 @@
+"""The choices that apply to every recording of a call: models, speaker and channel."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from streamload import baselines
+from streamload.api.threads import Helpers
+from streamload.errors import InputError
+from streamload.features.prosody import measure
+from streamload.features.window import Window
+from streamload.frontend.frames import FRAMES_PER_S, Frames, no_frames, seconds
+from streamload.messages import Message, Prosody, Result
+from streamload.models.folder import load_all
+from streamload.models.model import Model
+from streamload.models.shipped import SPEC_FILE, find
+from streamload.pipeline import prosody, recording
+from streamload.pipeline.envelopes import Envelopes
+from streamload.pipeline.live import Ended
+from streamload.pipeline.tape import Tape
+
+PROSODY_PART_FRAMES = 600 * FRAMES_PER_S  # a longer recording is measured in parts
+
+ModelName = str | PathLike[str]
+"""A model's folder, or the name of a shipped one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Small enough to send to a worker with each file: it names the models and holds none."""
+
+    folders: tuple[Path, ...]
+    versions: tuple[bytes, ...]  # each `model.json`, so that a retrained model is loaded again
+    speaking_task: str | None
+    baseline: Frames | None
+
+    @classmethod
+    def of(
+        cls, model: ModelName | Sequence[ModelName], speaker: str | None, speaking_task: str | None
+    ) -> "Analysis":
+        names = [model] if isinstance(model, str | PathLike) else model
+        if not names:
+            raise InputError("give at least one model")
+        folders = [find(name if isinstance(name, str) else Path(name)).absolute() for name in names]
+        specs = [folder / SPEC_FILE for folder in folders]
+        versions = [spec.read_bytes() if spec.is_file() else b"" for spec in specs]
+        baseline = None if speaker is None else baselines.load(speaker)
+        analysis = cls(tuple(folders), tuple(versions), speaking_task, baseline)
+        analysis.models()  # a bad model is one error now, not one for each file
+        return analysis
+
+    def models(self) -> list[Model]:
+        return _loaded(self.folders, self.versions, self.speaking_task)
+
+    def classify(self, chunks: Iterable[Frames], name: str) -> list[Result]:
+        with Helpers(lambda cut: self._embed(cut[1])) as ahead:
+            return recording.classify(
+                chunks, self.models(), name=name, baseline=self.baseline, ahead=ahead
+            )
+
+    def timeline(self, chunks: Iterable[Frames], name: str) -> Iterator[Message]:
+        with Helpers(self._embed) as ahead:
+            yield from recording.timeline(
+                chunks, self.models(), name=name, baseline=self.baseline, ahead=ahead
+            )
+
+    def measuring(
+        self, chunks: Iterable[Frames], name: str, measured: list[Prosody]
+    ) -> Iterator[Frames]:
+        """Pass `chunks` on, and add their prosody to `measured`."""
+        envelopes, held, start = Envelopes(name), [no_frames()], 0
+        usual = None if self.baseline is None else measure(self.baseline)
+
+        def report(frames: Frames) -> None:
+            tape, stop = Tape(len(frames), start), start + len(frames)
+            tape.append(frames)
+            window = tape.window(start, stop) if len(frames) else Window(start, stop, frames)
+            measured.append(prosody.report(window, usual, envelopes.stamp("", seconds(stop))))
+
+        for frames in chunks:
+            held.append(frames)
+            if sum(map(len, held)) > PROSODY_PART_FRAMES:
+                part, rest = np.split(np.concatenate(held), [PROSODY_PART_FRAMES])
+                report(part)
+                held, start = [rest], start + len(part)
+            yield frames
+        report(np.concatenate(held))
+
+    def _embed(self, event: Window | Ended) -> None:
+        """A window that pools others needs no pass of its own."""
+        if isinstance(event, Window) and not event.parts:
+            for model in self.models():
+                if model.encoder:
+                    event.embedding(model.encoder)
+
+
+@lru_cache(maxsize=4)
+def _loaded(
+    folders: tuple[Path, ...], versions: tuple[bytes, ...], speaking_task: str | None
+) -> list[Model]:
+    return load_all(folders, speaking_task=speaking_task)

@@ -1,0 +1,63 @@
+"""What the Python interface takes as sound: a file, or an array and its rate."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from streamload.api.threads import prefetched
+from streamload.audio.files import CHUNK_S, File, decode
+from streamload.audio.resample import Conditioner, Samples
+from streamload.errors import InputError, StreamloadWarning
+from streamload.frontend.analyser import analyse_chunks
+from streamload.frontend.frames import Floats, Frames
+from streamload.names import as_name
+
+Audio = File | Samples
+
+
+def frames_of(
+    audio: Audio, rate_hz: float | None = None, channel: int | None = None
+) -> Iterator[Frames]:
+    """Decoding and the front end each get a thread, once the audio proves long."""
+    if isinstance(audio, str | PathLike):
+        if rate_hz is not None:
+            raise InputError("rate_hz is for arrays: a file states its own rate")
+        samples = decode(audio, channel=channel)
+    elif rate_hz is None:
+        raise InputError("an array needs its sample rate: pass rate_hz")
+    else:
+        samples = _conditioned(as_samples(audio), rate_hz, channel)
+    return prefetched(analyse_chunks(prefetched(samples)))
+
+
+def as_samples(audio: Samples) -> Samples:
+    samples = np.asarray(audio)
+    if not samples.ndim:
+        raise InputError(f"expected an array of samples, not {type(audio).__name__}")
+    return samples
+
+
+def stream_name(audio: Audio) -> str:
+    return as_name(Path(audio).stem) if isinstance(audio, str | PathLike) else "array"
+
+
+def as_text(file: File) -> str:
+    """A file's name as given, with any bytes that JSON cannot hold spelled out."""
+    return os.fsencode(file).decode(errors="backslashreplace")
+
+
+def _conditioned(samples: Samples, rate_hz: float, channel: int | None) -> Iterator[Floats]:
+    conditioner = Conditioner(rate_hz, channel)
+    if samples.ndim == 2 and 0 < len(samples) < samples.shape[1]:
+        raise InputError(f"expected (samples, channels), not {samples.shape}: transpose the array")
+    size = int(CHUNK_S * rate_hz)
+    for start in range(0, len(samples), size):
+        yield conditioner.push(samples[start : start + size])
+    yield conditioner.flush()
+    if conditioner.bad_samples:
+        message = f"{conditioner.bad_samples} samples are NaN or far beyond full scale"
+        warnings.warn(f"{message}; taken as silence", StreamloadWarning, stacklevel=2)

@@ -1,0 +1,64 @@
+"""The live pipeline inside the caller's own process."""
+
+import time
+from collections.abc import Sequence
+
+from streamload.api.analysis import Analysis, ModelName
+from streamload.api.audio import as_samples
+from streamload.audio.resample import Conditioner, Samples
+from streamload.errors import InputError
+from streamload.frontend.analyser import Analyser
+from streamload.frontend.frames import Floats
+from streamload.messages import Message
+from streamload.names import check_name
+from streamload.pipeline import stream
+
+
+class Stream:
+    """One speaker's audio, a chunk at a time. The size of the chunks changes no result.
+
+    >>> stream = Stream(48_000)
+    >>> for chunk in chunks:
+    ...     for message in stream.push(chunk):
+    ...         print(message)
+    >>> last = stream.flush()
+    """
+
+    def __init__(
+        self,
+        rate_hz: float,
+        *,
+        model: ModelName | Sequence[ModelName] = "emotion",
+        speaker: str | None = None,
+        speaking_task: str | None = None,
+        channel: int | None = None,
+        name: str = "stream",
+    ) -> None:
+        analysis = Analysis.of(model, speaker, speaking_task)
+        self._conditioner = Conditioner(rate_hz, channel)
+        self._analyser = Analyser()
+        self._stream = stream.Stream(
+            check_name(name, "stream"), analysis.models(), baseline=analysis.baseline
+        )
+        self._has_ended = False
+
+    @property
+    def speaking(self) -> bool:
+        """Whether a stretch of speech is under way."""
+        return self._stream.speaking
+
+    def push(self, samples: Samples) -> list[Message]:
+        """Take (samples,) or (samples, channels), captured just now; return what they complete."""
+        if self._has_ended:
+            raise InputError("this stream has been flushed: make a new one for more audio")
+        return self._hear(self._conditioner.push(as_samples(samples)))
+
+    def flush(self) -> list[Message]:
+        """End the stream, and with it any utterance under way."""
+        if self._has_ended:
+            return []
+        self._has_ended = True
+        return self._hear(self._conditioner.flush()) + self._stream.flush()
+
+    def _hear(self, mono: Floats) -> list[Message]:
+        return self._stream.push(self._analyser.push(mono), time.time())

@@ -1,0 +1,128 @@
+"""`streamload predict`."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from streamload.cli import export_options
+from streamload.cli.training_options import Scheduler
+from streamload.errors import InputError
+from streamload.extras import need
+
+if TYPE_CHECKING:
+    from streamload.api.batch import Outcome
+    from streamload.messages import Message, Result
+
+
+def predict(
+    files: Annotated[
+        list[str], Argument(help="Audio or video files, folders of them, or feature tables.")
+    ],
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
+    timeline: Annotated[
+        bool, Option("--timeline", help="Give the live messages, not one result a file.")
+    ] = False,
+    prosody: Annotated[
+        bool, Option("--prosody", help="Also measure pitch, loudness, pace and pauses.")
+    ] = False,
+    model: Annotated[
+        list[str] | None, Option(help="A model's folder or name. Repeatable. Default: emotion.")
+    ] = None,
+    speaker: Annotated[str | None, Option(help="Compare with this enrolled baseline.")] = None,
+    speaking_task: Annotated[
+        str | None, Option(help="Use a model's part for this task, such as reading.")
+    ] = None,
+    channel: Annotated[
+        int | None, Option(min=1, help="The channel to hear, from 1. Default: all, mixed.")
+    ] = None,
+    out: export_options.Out = None,
+    plot: export_options.Plot = None,
+    replace: export_options.Replace = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Classify recordings.
+
+    TextGrids, Audacity labels and plots imply --timeline.
+    With {name} in its name, an export is made for each recording.
+
+    Example: streamload predict interview.wav --plot interview.png
+
+    Example: streamload predict recordings/ --prosody --out results.csv
+
+    Example: streamload predict recordings/ --out 'grids/{name}.TextGrid'
+    """
+    # The matrices are small: BLAS threads would only spin on the cores that other files need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from streamload.api import batch, tables
+    from streamload.api.analysis import Analysis
+    from streamload.outputs.exports import needs_timeline
+    from streamload.outputs.exports.batch import check_all
+
+    recordings, models = batch.recordings(files), model or ["emotion"]
+    paths = export_options.paths(out, plot)
+    check_all(paths, {each.name: each.given for each in recordings}, replace=replace)
+    timeline = timeline or any(map(needs_timeline, paths))
+    with ExitStack() as stack:
+        if tables.are_tables(recordings):
+            if timeline or prosody or speaker or channel:
+                raise InputError(f"{files[0]} is not audio: it has no timeline, voice or channel")
+            outcomes = tables.run(recordings, models, speaking_task)
+        else:
+            analysis = Analysis.of(models, speaker, speaking_task)
+            if scheduler:
+                need("cluster", "distributed")
+                from streamload_tools.parallel import cluster
+
+                stack.enter_context(cluster(scheduler))
+            job = batch.Job(analysis, channel, timeline, prosody, progress=True)
+            outcomes = job.run(recordings, on_cluster=bool(scheduler))
+        _report(stack.enter_context(closing(outcomes)), paths, replace, as_json)
+
+
+def _report(outcomes: Iterable["Outcome"], paths: list[Path], replace: bool, as_json: bool) -> None:
+    """Print and export each message as it comes, and go on past a bad file."""
+    from streamload.api.audio import as_text
+    from streamload.outputs.exports import writing
+    from streamload.outputs.exports.batch import own, shared
+    from streamload.outputs.terminal import printable
+
+    done = failed = 0
+    with writing(shared(paths), replace=replace) as add_to_shared:
+        for recording, messages in outcomes:
+            file = as_text(recording.given)
+            try:
+                with writing(own(paths, recording.name), replace=replace) as add_to_own:
+                    for message in messages:
+                        add_to_shared(message, file)
+                        add_to_own(message, file)
+                        print(_line(message, file, as_json), flush=True)
+                done += 1
+            except InputError as error:
+                print(printable(f"streamload: {error}"), file=sys.stderr)
+                failed += 1
+        if failed and done + failed > 1:
+            print(f"streamload: {failed} of {done + failed} files failed", file=sys.stderr)
+        if failed:
+            raise Exit(2)
+
+
+def _line(message: "Message | Result", file: str, as_json: bool) -> str:
+    from streamload.messages import Prosody, Result, Scored
+    from streamload.outputs.exports import tables
+    from streamload.outputs.terminal import gist, printable
+
+    if as_json:
+        return tables.as_json(message, file).decode()
+    match message:
+        case Result():
+            parts = [message.row, message.task, gist(message)]
+        case Scored():
+            parts = [message.task, message.type, gist(message)]
+        case Prosody():
+            parts = [message.type, f"{message.start_s:.1f}-{message.end_s:.1f} s", gist(message)]
+    return printable("  ".join(filter(None, [file, *parts])))
