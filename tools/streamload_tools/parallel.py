@@ -33,17 +33,23 @@ def run(
     Workers may have another working folder and environment, so pass them absolute paths.
     A call from within another's `function` runs serially, without progress.
     """
+    return list(each(function, items, description))
+
+
+def each(
+    function: Callable[[Item], Outcome], items: Iterable[Item], description: str
+) -> Iterator[Outcome]:
+    """As `run`, but yield each outcome as soon as those before it are done."""
     items = list(items)
     if _is_nested.get():
-        return [function(item) for item in items]
-    outcomes = []
+        yield from map(function, items)
+        return
     # A sum's rounding depends on the thread count, so use one here, as the workers do.
     with threadpool_limits(1):
         for outcome, caught in track(_spread(function, items), description, len(items)):
-            outcomes.append(outcome)
             for warning in caught:
                 warnings.warn(warning, stacklevel=2)
-    return outcomes
+            yield outcome
 
 
 @contextmanager
@@ -101,4 +107,4 @@ def _call(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, lis
             outcome = function(item)
     finally:
         _is_nested.reset(token)
-    return outcome, [each.message for each in caught if isinstance(each.message, Warning)]
+    return outcome, [one.message for one in caught if isinstance(one.message, Warning)]

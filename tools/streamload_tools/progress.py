@@ -1,15 +1,11 @@
 """Progress of long work, on standard error: a bar on a terminal, occasional lines in a log."""
 
 import sys
-import time
+import threading
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress
-
-LINE_EVERY_S = 10.0
+LINE_EVERY_S = 15.0
 
 Item = TypeVar("Item")
 
@@ -21,16 +17,29 @@ def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]
 
 
 def _bar(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+    console = Console(stderr=True, soft_wrap=True)
+    # Results bound for the same terminal go above the bar; piped ones are left alone.
+    shared = sys.stdout.isatty()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
         yield from bar.track(items, total, description=escape(description))
 
 
 def _lines(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
-    shown_at = time.monotonic()
-    for done, item in enumerate(items, 1):
-        if time.monotonic() - shown_at >= LINE_EVERY_S:
+    done, finished = 0, threading.Event()
+
+    def report() -> None:
+        while not finished.wait(LINE_EVERY_S):
             print(f"{description}: {done} of {total}", file=sys.stderr, flush=True)
-            shown_at = time.monotonic()
-        yield item
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        for item in items:
+            yield item
+            done += 1
+    finally:
+        finished.set()

@@ -1,6 +1,7 @@
 """Rows of data, whatever they were read from, and the groups that a split must keep together."""
 
-from collections import Counter
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,8 +11,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload_tools.corpora.spelling import heading_key, listing, usual_spellings
+
+REASONS_SHOWN = 10
 
 Grouping = Literal["speaker", "session", "block", "recording", "row"]
 
@@ -48,6 +51,18 @@ class Row:
 class Skipped:
     name: str
     reason: str
+
+
+def warn_of(what: str, rows: Iterable[Skipped]) -> None:
+    """One warning for each of the first few reasons. The report lists every row."""
+    names = defaultdict(list)
+    for row in rows:
+        names[row.reason].append(row.name)
+    lines = [f"{what} ({reason}): {listing(own)}" for reason, own in names.items()]
+    if len(lines) > REASONS_SHOWN:
+        lines[REASONS_SHOWN:] = [f"{what} for other reasons: see the report"]
+    for line in lines:
+        warnings.warn(line, StreamloadWarning, stacklevel=2)
 
 
 @dataclass(frozen=True, eq=False)

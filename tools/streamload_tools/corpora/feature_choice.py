@@ -11,6 +11,7 @@ import numpy as np
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.prosody import MEASURES
 from streamload_tools.corpora import headings
+from streamload_tools.corpora.sheets.numbers import Parsed
 from streamload_tools.corpora.sheets.sheet import Sheet
 from streamload_tools.corpora.spelling import heading_key, listing
 
@@ -29,7 +30,7 @@ DESCRIBING = re.compile(
 
 
 def choose(
-    sheet: Sheet, numeric: Mapping[str, np.ndarray], label: str | None, wanted: Sequence[str]
+    sheet: Sheet, numeric: Mapping[str, Parsed], label: str | None, wanted: Sequence[str]
 ) -> list[str]:
     """The features among the `numeric` columns.
 
@@ -77,12 +78,12 @@ def _codes(sheet: Sheet, heading: str | None) -> np.ndarray | None:
 
 
 def _doubt(
-    name: str, values: np.ndarray, labels: np.ndarray | None, speakers: np.ndarray | None
+    name: str, column: Parsed, labels: np.ndarray | None, speakers: np.ndarray | None
 ) -> str | None:
     """Why these numbers look like something other than a measure of the sound."""
-    present = np.isfinite(values)
+    values, present = column.values, np.isfinite(column.values)
     if not present.any():
-        return "they are empty"
+        return None if column.unreadable else "they are empty"
     distinct, codes = np.unique(values[present], return_inverse=True)
     if name in MEASURES or len(distinct) == 1:
         return None

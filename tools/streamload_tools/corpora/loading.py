@@ -41,26 +41,32 @@ def load_each(
     *,
     where: Iterable[str] = (),
     features: Sequence[str] = (),
+    measures: Sequence[str] | None = None,
 ) -> list[Dataset]:
-    """A dataset for each pair of paths and label, under conditions that they all share."""
+    """A dataset for each pair of paths and label, under conditions that they all share.
+
+    `measures` are a model's columns, which any table must then supply.
+    """
     conditions = [Condition.parse(text) for text in where]
     features = [*features, *(f"!{condition.column}" for condition in conditions)]
     read = []
     for paths, label in parts:
         sources = []
         for path in paths:
-            sources.append(_read(Path(path), label, features))
-            # Later tables must supply the first one's features, in its order.
-            features = list(sources[-1].dataset.feature_names or features)
+            sources.append(_read(Path(path), label, features, measures))
+            measures = measures or sources[-1].dataset.feature_names  # the first table decides
         read.append((sources, label))
     for condition in conditions:
         condition.check([source for sources, _ in read for source in sources])
     return [
-        _join([_pick(source, label, conditions) for source in sources]) for sources, label in read
+        _without_repeats(join([_pick(source, label, conditions) for source in sources]))
+        for sources, label in read
     ]
 
 
-def _read(path: Path, label: str | None, features: Sequence[str]) -> Source:
+def _read(
+    path: Path, label: str | None, features: Sequence[str], measures: Sequence[str] | None
+) -> Source:
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if path.is_dir():
@@ -73,7 +79,9 @@ def _read(path: Path, label: str | None, features: Sequence[str]) -> Source:
         # A table's labels are at one end or the other of thousands of features.
         ends = [*list(sheet.columns)[:5], *reversed(sheet.columns)]
         raise InputError(f"{path} has no column {label!r}; its columns are {listing(ends)}")
-    return read_table(sheet, label, features) if is_table(sheet, features) else read_manifest(sheet)
+    if is_table(sheet, features) or (measures and set(measures) <= set(sheet.columns)):
+        return read_table(sheet, label, measures or features)
+    return read_manifest(sheet)
 
 
 def _pick(source: Source, label: str | None, conditions: Sequence[Condition]) -> Dataset:
@@ -122,7 +130,8 @@ def _warn_of_gaps(path: Path, dataset: Dataset) -> None:
         )
 
 
-def _join(datasets: Sequence[Dataset]) -> Dataset:
+def join(datasets: Sequence[Dataset]) -> Dataset:
+    """All the rows in order, with one spelling of each label and speaker."""
     tables = [dataset.features for dataset in datasets if dataset.features is not None]
     if 0 < len(tables) < len(datasets):
         raise InputError("feature tables and recordings cannot be used together")
@@ -136,13 +145,15 @@ def _join(datasets: Sequence[Dataset]) -> Dataset:
     skipped = [each for dataset in datasets for each in dataset.skipped]
     if tables:
         return Dataset(rows, skipped, datasets[0].feature_names, np.concatenate(tables))
-    return Dataset(rows, skipped).without(_repeats(rows))
+    return Dataset(rows, skipped)
 
 
-def _repeats(rows: Sequence[Row]) -> dict[int, str]:
+def _without_repeats(dataset: Dataset) -> Dataset:
     first: dict[object, int] = {}
-    return {
+    repeats = {
         index: "listed twice"
-        for index, row in enumerate(rows)
-        if first.setdefault((row.path, row.start_s, row.end_s, row.label), index) != index
+        for index, row in enumerate(dataset.rows)
+        if row.path
+        and first.setdefault((row.path, row.start_s, row.end_s, row.label), index) < index
     }
+    return dataset.without(repeats)

@@ -15,6 +15,7 @@ from streamload_tools.corpora.sheets.numbers import Numbers
 from streamload_tools.corpora.sheets.sheet import Sheet
 from streamload_tools.corpora.source import Source
 
+OPEN_ENDS = ("", "na", "nan", "nat")  # as R and pandas write an empty cell
 CLOCK = re.compile(r"(?:0 days )?(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -55,10 +56,12 @@ def _segment(numbers: Numbers, start: str, end: str) -> tuple[float | None, floa
 
 
 def _seconds(numbers: Numbers, cell: str) -> float | None:
+    if cell.lower() in OPEN_ENDS:
+        return None
     if clock := CLOCK.fullmatch(cell):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return 3600 * hours + 60 * minutes + seconds
     value = numbers.number(cell.removesuffix("s"))
-    if value is None or value < 0 or math.isinf(value):
+    if value is None or not 0 <= value < math.inf:
         raise ValueError(f"{cell[:40]!r} is not a time in seconds or as h:mm:ss")
-    return None if math.isnan(value) else value
+    return value

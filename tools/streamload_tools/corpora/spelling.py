@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 SHOWN = 8
+LONGEST_NAME = 80
 
 
 @lru_cache(maxsize=1 << 16)
@@ -37,5 +38,10 @@ def usual_spellings(values: Iterable[str]) -> dict[str, str]:
 def listing(names: Iterable[str]) -> str:
     """The first few names, quoted, for a one-line message."""
     names = list(dict.fromkeys(names))
-    shown = ", ".join(repr(name[:80]) for name in names[:SHOWN]) or "none"
+    shown = ", ".join(map(_quoted, names[:SHOWN])) or "none"
     return shown if len(names) <= SHOWN else f"{shown} and {len(names) - SHOWN} more"
+
+
+def _quoted(name: str) -> str:
+    """A long path is told by its end."""
+    return repr(name if len(name) <= LONGEST_NAME else f"...{name[-LONGEST_NAME:]}")

@@ -1,5 +1,6 @@
 """Feature tables: a row holds numbers that were measured elsewhere, in place of a recording."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,8 @@ from streamload_tools.corpora.source import Source
 from streamload_tools.corpora.spelling import listing
 
 WIDER_THAN_A_MANIFEST = 20  # columns of fractions
+MAX_STRAY_CELLS, MAX_STRAY_SHARE = 2, 0.02
+WITH_UNIT = re.compile(r"[-+(]?\d+([.,]\d+[ %)-]?|[ %)-])[^\W\d]{0,4}")
 
 
 def is_table(sheet: Sheet, wanted: Sequence[str]) -> bool:
@@ -35,7 +38,7 @@ def is_table(sheet: Sheet, wanted: Sequence[str]) -> bool:
 def read_table(sheet: Sheet, label: str | None, wanted: Sequence[str]) -> Source:
     numbers = Numbers(sheet)
     parsed = {heading: numbers.parse(heading) for heading in sheet.columns}
-    numeric = {heading: column.values for heading, column in parsed.items() if _is_numeric(column)}
+    numeric = {name: each for name, each in parsed.items() if _is_numeric(sheet, name, each)}
     names = choose(sheet, numeric, label, wanted)
     if not names:
         raise InputError(
@@ -47,9 +50,7 @@ def read_table(sheet: Sheet, label: str | None, wanted: Sequence[str]) -> Source
     features[~np.isfinite(features)] = np.nan
     faults = dict.fromkeys(np.flatnonzero(np.isnan(features).all(axis=1)).tolist(), "no numbers")
     for name in names:
-        for index in parsed[name].unreadable:
-            cell = sheet.columns[name][index][:40]
-            faults[index] = f"{cell!r} under {name!r} is not a number (line {sheet.lines[index]})"
+        faults |= _unreadable(sheet, name, parsed[name].unreadable)
     row_names = [name.strip("'") for name in sheet.text(sheet.find(*headings.NAME))]
     if len(set(row_names)) == 1:  # openSMILE's placeholder
         row_names = sheet.text(None)
@@ -57,5 +58,23 @@ def read_table(sheet: Sheet, label: str | None, wanted: Sequence[str]) -> Source
     return Source(sheet.path, Dataset(rows, (), tuple(names), features), faults)
 
 
-def _is_numeric(column: Parsed) -> bool:
-    return len(column.unreadable) <= np.isfinite(column.values).sum()
+def _is_numeric(sheet: Sheet, heading: str, column: Parsed) -> bool:
+    """Measures with their units count, so that they are refused and not silently passed over."""
+    cells = sheet.columns[heading][column.unreadable].tolist()
+    words = sum(not WITH_UNIT.fullmatch(cell) for cell in cells)
+    return words <= np.isfinite(column.values).sum() + len(cells) - words
+
+
+def _unreadable(sheet: Sheet, heading: str, indices: Sequence[int]) -> dict[int, str]:
+    """A few stray cells cost their rows. Dropping more could bias the rest."""
+    faults = {
+        index: f"{sheet.columns[heading][index][:40]!r} under {heading!r} is not a number "
+        f"(line {sheet.lines[index]})"
+        for index in indices
+    }
+    if len(faults) > max(MAX_STRAY_CELLS, MAX_STRAY_SHARE * len(sheet)):
+        raise InputError(
+            f"{sheet.path}: {faults[indices[0]]}, nor are {len(faults) - 1} more cells: "
+            f"correct them, or add --features '!{heading}'"
+        )
+    return faults

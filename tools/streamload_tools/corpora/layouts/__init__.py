@@ -18,6 +18,10 @@ def recognise(paths: Sequence[str]) -> Layout | None:
     return None
 
 
+def is_published(corpus: str) -> bool:
+    return any(layout.name == corpus for layout in LAYOUTS)
+
+
 def published_speaker(path: str) -> str | None:
     """The speaker's id, such as "emodb/03", if the file is named as in a published corpus."""
     for layout in LAYOUTS:

@@ -1,6 +1,7 @@
 """A sheet's cells as numbers, with either decimal mark, and never by a silent guess."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +18,7 @@ MISSING = frozenset(
     )
 )
 SAMPLE_ROWS = 50
-_TIDY = str.maketrans("\u2212", "-", " '\u2019\u00a0\u2009\u202f")
+_TIDY = str.maketrans("\u2212", "-", " '\u2019")  # a typeset minus; marks between thousands
 
 
 def _pattern(mark: str, separator: str) -> re.Pattern[str]:
@@ -53,8 +54,7 @@ class Numbers:
 
     def number(self, cell: str) -> float | None:
         """NaN for a cell that marks a missing value, and None for other text."""
-        text = cell if cell.isascii() and " " not in cell and "'" not in cell else _tidy(cell)
-        mark = self._mark or "."
+        text, mark = _tidy(cell), self._mark or "."
         if not _PATTERNS[mark].fullmatch(text):
             return np.nan if cell.lower() in MISSING else None
         if self._mark is None and "," in text:
@@ -82,4 +82,4 @@ class Numbers:
 
 
 def _tidy(cell: str) -> str:
-    return cell.translate(_TIDY)
+    return unicodedata.normalize("NFKC", cell).translate(_TIDY)

@@ -1,0 +1,42 @@
+"""What to evaluate, and how."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamload.errors import InputError
+from streamload_tools.encoder.augment import CONDITIONS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The options of `streamload evaluate`, by the same names."""
+
+    label: str | None = None  # without one, a model's answers are only counted
+    model: str | Path | None = None  # without one, models are trained and tested in folds
+    where: Sequence[str] = ()
+    features: Sequence[str] = ()
+    folds: str | None = None  # a column; by default five folds that keep speakers apart
+    validation: Sequence[str | Path] = ()  # train on all the data and test on this
+    by: Sequence[str] = ()  # columns to give scores for; by default sex and age, if present
+    enrol: int = 0  # clips of each speaker to take as a baseline
+    condition: str | None = None  # one of `CONDITIONS`, applied to the test clips
+    noise: Sequence[str | Path] = ()  # the sounds of the noise condition; by default white noise
+    windows: bool = True  # also score the live windows, which takes most of the time
+    remove_speaker_means: bool = False
+
+    def __post_init__(self) -> None:
+        if self.label is None and self.model is None:
+            raise InputError("give --label COLUMN to cross-validate, or --model to score a model")
+        if self.model is not None and (self.folds or self.validation or self.remove_speaker_means):
+            raise InputError(
+                "--folds, --validation and --remove-speaker-means train new models: drop --model"
+            )
+        if self.folds and self.validation:
+            raise InputError("--folds and --validation each choose the test rows: give one")
+        if self.condition not in (None, *CONDITIONS):
+            raise InputError(f"--condition must be one of: {', '.join(CONDITIONS)}")
+        if self.noise and self.condition != "noise":
+            raise InputError("--noise gives the sounds for --condition noise")
+        if self.enrol < 0:
+            raise InputError("--enrol must be a number of clips, from 0 up")

@@ -1,0 +1,104 @@
+"""The figures of an evaluation, as its JSON holds them. Scores and shares are fractions of 1."""
+
+from typing import Literal
+
+import msgspec
+
+from streamload_tools.corpora import Skipped
+from streamload_tools.evaluation.metrics import Interval
+
+REPORT_VERSION = 1
+
+Method = Literal["model", "cross_validation", "validation", "training"]
+
+
+class Shares(msgspec.Struct):
+    """How often each answer was given."""
+
+    count: int
+    labels: dict[str, float]
+    uncertain: float
+    no_speech: float
+    too_short: float
+
+
+class Bin(msgspec.Struct):
+    clips: int
+    confidence: float
+    accuracy: float
+
+
+class Scores(msgspec.Struct, kw_only=True):
+    """A figure is null where it needs labels or live windows, and there are none."""
+
+    clips: int
+    uar: float | None = None
+    accuracy: float | None = None
+    top2: float | None = None
+    coverage: float | None = None  # clips that were given a label
+    covered_accuracy: float | None = None  # of those, the ones whose label was right
+    ece: float | None = None
+    window_uar: float | None = None
+    label_changes: float | None = None  # hops within an utterance at which the live label changes
+    ever_labelled: float | None = None  # clips with a label in their result or any live message
+    hops_without_prediction: float | None = None
+    intervals: dict[str, Interval] = {}  # for the figures above
+    members: dict[str, float] = {}
+    member_intervals: dict[str, Interval] = {}
+    labels: list[str] = []  # those that the model and the data share
+    confusion: list[list[int]] = []  # a row for each label; the last column is "no answer"
+    calibration: list[Bin] = []
+    clip_shares: Shares | None = None
+    window_shares: Shares | None = None
+
+
+class Variant(Scores, kw_only=True):
+    """The same clips, scored another way."""
+
+    uar_difference: float | None = None  # this UAR less the main one; `intervals` has its range
+
+
+class Slice(msgspec.Struct):
+    clips: int
+    speakers: int
+    uar: float | None
+    uar_interval: Interval | None
+    accuracy: float | None
+    coverage: float | None
+    label_shares: dict[str, float]
+
+
+class Selected(msgspec.Struct):
+    """What method A learned about the features."""
+
+    features: list[str]  # in their pooled order, best first
+    q_table: list[list[float]]  # (states, features)
+    top_six: list[list[str]]  # of each state
+    elbow: dict[int, float]  # the squared error of k-means at each k
+
+
+class Report(Scores, kw_only=True):
+    version: int = REPORT_VERSION
+    streamload: str
+    method: Method
+    task: str
+    model: str | None = None
+    corpora: list[str]
+    speakers: int
+    speakers_unseen: bool | None  # by the model and by its encoder; null if that cannot be known
+    seen_speakers: list[str] = []
+    caveats: list[str] = []
+    grouping: str  # what the folds keep apart and the intervals resample
+    settings: dict[str, object] = {}
+    feature_count: int | None = None  # of a table
+    other_columns: list[str] = []  # of a table: not features
+    unseen_only: Scores | None = None
+    unenrolled: Variant | None = None
+    without_method_a: Variant | None = None
+    by_speaking_task: Variant | None = None
+    folds: dict[str, Slice] = {}
+    by: dict[str, dict[str, Slice]] = {}
+    method_a: Selected | None = None
+    duplicates: list[Skipped] = []  # the same recording on both sides of a split
+    unanswered: list[Skipped] = []  # scored as wrong
+    skipped: list[Skipped] = []  # not scored

@@ -1,0 +1,152 @@
+"""From outcomes to figures. Every score is a forced choice among the shared labels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from streamload_tools.corpora import Dataset
+from streamload_tools.corpora.spelling import value_key
+from streamload_tools.evaluation.metrics import Bootstrap, confidence_bins, interval
+from streamload_tools.evaluation.outcome import Answer, Outcome, Probabilities
+from streamload_tools.evaluation.results import Bin, Scores, Shares, Variant
+
+
+class Scorer:
+    """Scores some outcomes. `labels` are the choices, in the model's spelling; empty if unknown."""
+
+    def __init__(self, outcomes: Sequence[Outcome], labels: Sequence[str]) -> None:
+        self.outcomes, self.labels = outcomes, list(labels)
+        self.dataset = Dataset([outcome.row for outcome in outcomes])
+        self._answers = [outcome.answer for outcome in outcomes]
+        self._lives = [outcome.live for outcome in outcomes if outcome.live]
+        self._bootstrap = Bootstrap(self.dataset.groups)
+
+    def scores(self) -> Scores:
+        figures = {"coverage": self._bootstrap.mean(self._is_covered)}
+        figures |= self._against_truth() if self.labels else {}
+        figures |= self._live_figures() if self._lives else {}
+        scores = Scores(clips=len(self.outcomes), clip_shares=self._shares(self._answers))
+        for name, samples in figures.items():
+            _record(scores, name, samples)
+        if self._lives:
+            scores.window_shares = self._shares([w for live in self._lives for w in live.windows])
+        if self.labels:
+            self._add_members(scores)
+            scores.labels, scores.calibration = self.labels, self._calibration()
+            confusion = np.zeros((len(self.labels), len(self.labels) + 1), int)
+            np.add.at(confusion, (self._truth, _choices(self._probabilities)), 1)
+            scores.confusion = confusion.tolist()
+        return scores
+
+    def variant(self, name: str) -> Variant | None:
+        """Rows that lack the variant keep their main outcome, so both cover the same clips."""
+        if not any(name in outcome.variants for outcome in self.outcomes):
+            return None
+        other = Scorer([each.variants.get(name, each) for each in self.outcomes], self.labels)
+        variant = Variant(**msgspec.structs.asdict(other.scores()))
+        if self.labels:
+            difference = self._bootstrap.uar(other._hits * 1 - self._hits, self._truth)
+            _record(variant, "uar_difference", difference)
+        return variant
+
+    @cached_property
+    def _truth(self) -> NDArray[np.intp]:
+        numbers = {value_key(label): number for number, label in enumerate(self.labels)}
+        return np.array([numbers[value_key(row.label or "")] for row in self.dataset.rows])
+
+    @cached_property
+    def _probabilities(self) -> NDArray:
+        return self._matrix([answer.probabilities for answer in self._answers])
+
+    @cached_property
+    def _hits(self) -> NDArray[np.bool_]:
+        return _choices(self._probabilities) == self._truth
+
+    @cached_property
+    def _is_covered(self) -> NDArray[np.bool_]:
+        return np.array([answer.label is not None for answer in self._answers])
+
+    def _matrix(self, answers: Sequence[Probabilities | None]) -> NDArray:
+        """(answers, labels), scaled to sum to 1; NaN for a missing answer."""
+        rows = [[each.get(x, 0) if each else np.nan for x in self.labels] for each in answers]
+        matrix = np.array(rows, float).reshape(len(answers), len(self.labels)) + 1e-12
+        return matrix / matrix.sum(axis=1, keepdims=True)
+
+    def _against_truth(self) -> dict[str, NDArray]:
+        bootstrap, truth = self._bootstrap, self._truth
+        best_two = np.argsort(-self._probabilities, axis=1, kind="stable")[:, :2]
+        confidence = self._probabilities.max(axis=1)
+        in_top_two = (best_two == truth[:, None]).any(axis=1) & ~np.isnan(confidence)
+        named = np.array([answer.label for answer in self._answers], object)
+        is_named_right = named == np.array(self.labels, object)[truth]
+        return {
+            "uar": bootstrap.uar(self._hits, truth),
+            "accuracy": bootstrap.mean(self._hits),
+            "top2": bootstrap.mean(in_top_two),
+            "covered_accuracy": bootstrap.mean(is_named_right, self._is_covered),
+            "ece": bootstrap.ece(confidence, self._hits),
+        }
+
+    def _live_figures(self) -> dict[str, NDArray]:
+        mean, lives = self._bootstrap.mean, self._lives
+        windows = [live.windows for live in lives]
+        counts, hops = np.array([len(own) for own in windows]), np.array([x.hops for x in lives])
+        steps = [[pair for said in live.utterances for pair in pairwise(said)] for live in lives]
+        changes = [sum(before.label != after.label for before, after in own) for own in steps]
+        labelled = [x.has_labelled_utterance or any(w.label for w in x.windows) for x in lives]
+        figures = {
+            "label_changes": mean(np.array(changes), np.array([len(own) for own in steps])),
+            "ever_labelled": mean(self._is_covered | labelled),
+            "hops_without_prediction": mean(hops - counts, hops),
+        }
+        if self.labels:
+            chosen = [_choices(self._matrix([w.probabilities for w in own])) for own in windows]
+            hits = [np.sum(own == truth) for own, truth in zip(chosen, self._truth, strict=True)]
+            figures["window_uar"] = self._bootstrap.uar(np.array(hits), self._truth, counts)
+        return figures
+
+    def _add_members(self, scores: Scores) -> None:
+        members = [answer.members or {} for answer in self._answers]
+        for name in dict.fromkeys(name for own in members for name in own):
+            chosen = _choices(self._matrix([own.get(name) for own in members]))
+            samples = self._bootstrap.uar(chosen == self._truth, self._truth)
+            scores.members[name] = float(samples[0])
+            if spread := interval(samples):
+                scores.member_intervals[name] = spread
+
+    def _calibration(self) -> list[Bin]:
+        confidence = self._probabilities.max(axis=1)
+        confidence, hits = confidence[~np.isnan(confidence)], self._hits[~np.isnan(confidence)]
+        bins = confidence_bins(confidence)
+        return [
+            Bin(int(own.sum()), float(confidence[own].mean()), float(hits[own].mean()))
+            for own in (bins == number for number in np.unique(bins))
+        ]
+
+    def _shares(self, answers: Sequence[Answer]) -> Shares:
+        total = max(len(answers), 1)
+        named, states = Counter(a.label for a in answers), Counter(a.state for a in answers)
+        offered = dict.fromkeys(x for answer in self._answers for x in answer.probabilities or ())
+        return Shares(
+            len(answers),
+            {label: named[label] / total for label in offered},
+            uncertain=states["uncertain"] / total,
+            no_speech=states["no_speech"] / total,
+            too_short=states["too_short"] / total,
+        )
+
+
+def _choices(probabilities: NDArray) -> NDArray[np.intp]:
+    """The most probable column, or -1 where there is no answer."""
+    return np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(axis=1))
+
+
+def _record(scores: Scores, name: str, samples: NDArray) -> None:
+    setattr(scores, name, None if np.isnan(samples[0]) else float(samples[0]))
+    if spread := interval(samples):
+        scores.intervals[name] = spread

@@ -1,0 +1,71 @@
+"""Scores for each value of a column, such as sex or age."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from streamload_tools.corpora import Dataset, headings
+from streamload_tools.corpora.spelling import heading_key
+from streamload_tools.evaluation.results import Slice
+from streamload_tools.evaluation.scores import Scorer
+
+USUAL_COLUMNS = ("sex", "gender", "age")
+MOST_NUMBERS = 12  # a column with more is cut into ranges
+RANGES = 4
+NUMBERED = frozenset((*headings.SPEAKER, "fold", "session", "block"))  # names, not amounts
+EMPTY = "(empty)"
+
+
+def by_columns(scorer: Scorer, columns: Sequence[str]) -> dict[str, dict[str, Slice]]:
+    dataset = scorer.dataset
+    usual = [name for name in USUAL_COLUMNS if any(row.value(name) for row in dataset.rows)]
+    tables = {name: by_values(scorer, _values(dataset, name)) for name in columns or usual}
+    corpora = [row.corpus for row in dataset.rows]
+    return {"corpus": by_values(scorer, corpora)} | tables if len(set(corpora)) > 1 else tables
+
+
+def by_values(scorer: Scorer, values: Sequence[str]) -> dict[str, Slice]:
+    """`values` holds one for each of the scorer's outcomes."""
+    parts: dict[str, list] = {value: [] for value in sorted(set(values), key=_natural)}
+    for value, outcome in zip(values, scorer.outcomes, strict=True):
+        bare = replace(outcome, answer=outcome.answer._replace(members=None), live=None)
+        parts[value].append(bare)
+    return {value or EMPTY: _slice(Scorer(own, scorer.labels)) for value, own in parts.items()}
+
+
+def count_speakers(dataset: Dataset) -> int:
+    return len({row.speaker_id for row in dataset.rows} - {None})
+
+
+def _slice(scorer: Scorer) -> Slice:
+    scores = scorer.scores()
+    return Slice(
+        scores.clips,
+        count_speakers(scorer.dataset),
+        scores.uar,
+        scores.intervals.get("uar"),
+        scores.accuracy,
+        scores.coverage,
+        scores.clip_shares.labels if scores.clip_shares else {},
+    )
+
+
+def _values(dataset: Dataset, column: str) -> list[str]:
+    values = dataset.column(column).tolist()
+    distinct = set(values) - {""}
+    is_numeric = all(re.fullmatch(r"-?\d+([.,]\d+)?", value) for value in distinct)
+    if not is_numeric or len(distinct) <= MOST_NUMBERS or heading_key(column) in NUMBERED:
+        return values
+    numbers = np.array([float(value.replace(",", ".") or "nan") for value in values])
+    edges = np.nanquantile(numbers, np.arange(1, RANGES) / RANGES)
+    ranks = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers))
+    ranges = {rank: numbers[ranks == rank] for rank in set(ranks.tolist()) - {-1}}
+    names = {rank: f"{own.min():g} to {own.max():g}" for rank, own in ranges.items()}
+    return [names.get(rank, "") for rank in ranks.tolist()]
+
+
+def _natural(value: str) -> list[str]:
+    """Fold 10 comes after fold 9."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", value)]

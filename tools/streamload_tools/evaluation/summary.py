@@ -1,0 +1,87 @@
+"""Gathering outcomes into a report, with whatever a reader must know before quoting it."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import msgspec
+
+from streamload_tools.corpora import Dataset, Skipped
+from streamload_tools.evaluation.overlap import Overlap, voice
+from streamload_tools.evaluation.results import Method, Report
+from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.slices import by_columns, count_speakers
+
+FEW_GROUPS = 5
+NO_SPEAKERS = (
+    "Without a 'speaker' column in both the training and the test data, the same voices may be on "
+    "both sides, so the score is optimistic."
+)
+
+
+def summarise(
+    scorer: Scorer,
+    overlap: Overlap,
+    source: Dataset,
+    *,
+    method: Method,
+    task: str,
+    by: Sequence[str] = (),
+    is_split_given: bool = False,
+) -> Report:
+    """`source` is the data as it was loaded, and `scorer` holds the part that was scored."""
+    scored = scorer.dataset
+    report = Report(
+        **msgspec.structs.asdict(scorer.scores()),
+        streamload=version("streamload"),
+        method=method,
+        task=task,
+        corpora=sorted({row.corpus for row in scored.rows}),
+        speakers=count_speakers(scored),
+        speakers_unseen=overlap.is_unseen,
+        seen_speakers=sorted(overlap.seen & {row.speaker_id or "" for row in scored.rows}),
+        grouping=scored.grouping,
+        unenrolled=scorer.variant("unenrolled"),
+        without_method_a=scorer.variant("without_method_a"),
+        by_speaking_task=scorer.variant("by_speaking_task"),
+        by=by_columns(scorer, by),
+        duplicates=list(overlap.recordings),
+        unanswered=[
+            Skipped(outcome.row.name, outcome.answer.state.replace("_", " "))
+            for outcome in scorer.outcomes
+            if outcome.answer.probabilities is None
+        ],
+        skipped=list(source.skipped),
+    )
+    if source.feature_names:
+        report.feature_count = len(source.feature_names)
+        report.other_columns = list(source.rows[0].columns)
+    doubted = overlap.seen | overlap.namesakes
+    unseen = [outcome for outcome in scorer.outcomes if voice(outcome.row) not in doubted]
+    if doubted and unseen and overlap.is_knowable:
+        report.unseen_only = Scorer(unseen, scorer.labels).scores()
+    if count_speakers(source) == 1 and not is_split_given:
+        report.caveats = [_about_one_speaker(source)]
+    else:
+        report.caveats = overlap.caveats()
+        report.caveats += [NO_SPEAKERS] if report.labels and not overlap.is_knowable else []
+    report.caveats += _about_scores(report, scored)
+    return report
+
+
+def _about_one_speaker(source: Dataset) -> str:
+    if source.grouping in ("session", "block"):
+        held = f"so whole {source.grouping}s were held out: the score"
+    else:
+        held = "and no sessions or blocks to hold out: the score is optimistic, and"
+    return f"One speaker, {held} says nothing of other people."
+
+
+def _about_scores(report: Report, scored: Dataset) -> list[str]:
+    if report.uar is None:
+        return []
+    caveats, chance = [], 1 / len(report.labels)
+    if report.intervals.get("uar", (report.uar,))[0] <= chance:
+        caveats.append(f"NO BETTER THAN CHANCE, which is {100 * chance:.1f} %, on this evidence.")
+    if (count := len(set(scored.groups))) < FEW_GROUPS:
+        caveats.append(f"Too few {scored.grouping}s ({count}) for the intervals to be trusted.")
+    return caveats

@@ -1,0 +1,7 @@
+"""A report as one self-contained page, as JSON, and as a summary for the terminal."""
+
+from streamload_tools.report.page import write
+from streamload_tools.report.text import summary
+from streamload_tools.report.training import write_training
+
+__all__ = ["summary", "write", "write_training"]

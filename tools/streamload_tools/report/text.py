@@ -1,0 +1,49 @@
+"""A report's main figures as plain text."""
+
+from collections.abc import Iterable, Sequence
+
+from streamload.outputs.terminal import printable
+from streamload_tools.evaluation.results import Report
+from streamload_tools.report import wording
+from streamload_tools.report.wording import percent, spread
+
+SEE_WARNINGS = "\nRead the warnings, which the report repeats, before quoting these figures."
+
+
+def summary(report: Report) -> str:
+    """Percentages, each with its 95 % interval where there is one."""
+    figures = [
+        (title, percent(value), spread(report.intervals.get(name)))
+        for name, title in wording.FIGURES.items()
+        if (value := getattr(report, name)) is not None
+    ]
+    uars = [
+        *(
+            (x, percent(own), spread(report.member_intervals.get(x)))
+            for x, own in report.members.items()
+        ),
+        *(
+            (title, percent(own.uar), spread(own.intervals.get("uar")))
+            for title, own in wording.variants(report).items()
+        ),
+    ]
+    headline = printable(wording.headline(report)) + SEE_WARNINGS * bool(report.caveats)
+    blocks = [headline, _table(("", "%", "95 % interval"), figures)]
+    if report.labels:
+        blocks.append(_table(("", "UAR", "95 % interval"), uars))
+    else:
+        shares = [(name, *map(percent, own)) for name, own in wording.share_rows(report)]
+        blocks.append(_table(("%", *wording.share_columns(report)), shares))
+    for column, slices in report.by.items():
+        rows = [(x, str(s.clips), percent(s.uar), percent(s.coverage)) for x, s in slices.items()]
+        blocks.append(_table((column, "clips", "UAR", "labelled"), rows))
+    return "\n\n".join(blocks)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [list(map(printable, row)) for row in (header, *rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join(
+        "   ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        for name, *cells in lines
+    )

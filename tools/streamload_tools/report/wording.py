@@ -1,0 +1,91 @@
+"""What the page and the terminal call each figure."""
+
+from streamload_tools.evaluation.metrics import Interval
+from streamload_tools.evaluation.results import Report, Scores, Shares
+
+FIGURES = {
+    "uar": "UAR",
+    "accuracy": "Accuracy",
+    "top2": "Top-2 accuracy",
+    "coverage": "Given a label",
+    "covered_accuracy": "Accuracy when labelled",
+    "ece": "Calibration error",
+    "window_uar": "UAR of live windows",
+    "label_changes": "Live label changes",
+    "ever_labelled": "Labelled at any time",
+}
+VARIANTS = {
+    "unseen_only": "Unseen speakers only",
+    "unenrolled": "Not enrolled",
+    "without_method_a": "Without method A",
+    "by_speaking_task": "A model for each speaking task",
+}
+MEMBERS = {
+    "svm": "Linear SVM",
+    "logistic": "Logistic regression",
+    "knn": "Nearest neighbours",
+    "gda": "Gaussian discriminant",
+    "forest": "Random forest",
+    "network": "ReLU network",
+    "crbm": "Conditional RBM",
+    "hmm_top3": "GMM-HMM, top 3 features",
+    "hmm_top6": "GMM-HMM, top 6 features",
+    "hmm_all": "GMM-HMM, all features",
+    "hmm_ensemble": "GMM-HMM ensemble",
+}
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}"
+
+
+def spread(interval: Interval | None) -> str:
+    return "" if interval is None else " to ".join(map(percent, interval))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def headline(report: Report) -> str:
+    """One sentence that says what was scored, and how."""
+    folds = counted(len(report.folds), "fold")
+    by = report.settings.get("folds")
+    how = {
+        "model": f"Model {report.model}",
+        "cross_validation": f"Cross-validation in {folds} by {by or report.grouping}",
+        "validation": "Trained, then tested on the validation data",
+        "training": "Held out during training",
+    }[report.method]
+    rows = counted(report.clips, "row" if report.feature_count else "clip")
+    who = counted(report.speakers, "unseen speaker" if report.speakers_unseen else "speaker")
+    extras = [
+        f" from {who}" * bool(report.speakers),
+        f" of {', '.join(report.corpora)}",
+        f", under the condition '{report.settings.get('condition')}'"
+        * bool(report.settings.get("condition")),
+        f", enrolled on {report.settings.get('enrol')} clips each" * bool(report.unenrolled),
+    ]
+    return f"{how}: {rows}{''.join(extras)}."
+
+
+def variants(report: Report) -> dict[str, Scores]:
+    return {title: own for name, title in VARIANTS.items() if (own := getattr(report, name))}
+
+
+def share_columns(report: Report) -> dict[str, Shares]:
+    columns = {"Clips": report.clip_shares, "Live windows": report.window_shares}
+    if plain := report.unenrolled:
+        columns["Clips, not enrolled"] = plain.clip_shares
+        columns["Windows, not enrolled"] = plain.window_shares
+    return {title: shares for title, shares in columns.items() if shares}
+
+
+def share_rows(report: Report) -> list[tuple[str, list[float]]]:
+    """Each answer, with its share in each of `share_columns`."""
+    columns = list(share_columns(report).values())
+    states = ("uncertain", "no_speech", "too_short")[: 1 if report.feature_count else None]
+    return [
+        *((label, [own.labels.get(label, 0) for own in columns]) for label in columns[0].labels),
+        *((f"({x.replace('_', ' ')})", [getattr(own, x) for own in columns]) for x in states),
+    ]
