@@ -20,7 +20,7 @@ from streamload.models.method_a.hmm import (
 )
 
 VARIANCE_FLOOR = 0.02  # features are standardised
-PRIOR_FRAMES = 8.0  # the weight of the prior model in every Gaussian and every row of transitions
+PRIOR_FRAMES = 16.0  # the weight of the prior model in every Gaussian and every row of transitions
 SETTLED = 2e-3  # gain in log-likelihood a frame below which training stops
 SLAB_DENSITIES = 1_000_000  # at once: more would leave the processor's cache
 
@@ -34,13 +34,16 @@ class Counts(NamedTuple):
     log_likelihood: Floats
 
 
-def initial(sequences: Floats, rng: np.random.Generator) -> Hmms:
-    """Sticky states that lie along the data's main axis, with Gaussians on frames drawn there."""
+def initial(sequences: Floats, phase: float = 0.5) -> Hmms:
+    """Sticky states that lie along the data's main axis, with Gaussians on evenly spaced frames.
+
+    `phase`, from 0 to 1, says where in its share of the frames each Gaussian starts.
+    """
     models, width = sequences.shape[:2]
     frames = sequences.reshape(models, width, -1)
     main_axis = np.linalg.eigh(frames @ frames.mT).eigenvectors[:, None, :, -1]
     order = (main_axis @ frames).argsort(axis=-1)
-    quantiles = (np.arange(HIDDEN * GAUSSIANS) + rng.random()) / (HIDDEN * GAUSSIANS)
+    quantiles = (np.arange(HIDDEN * GAUSSIANS) + phase) / (HIDDEN * GAUSSIANS)
     drawn = order[..., (quantiles * order.shape[-1]).astype(int)]
     means = np.take_along_axis(frames, drawn, axis=-1).mT.reshape(models, HIDDEN, GAUSSIANS, width)
     sticky = 0.75 * np.eye(HIDDEN, dtype=np.float32) + 0.25 / HIDDEN

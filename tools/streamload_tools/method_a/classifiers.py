@@ -8,7 +8,7 @@ from streamload.frontend.frames import Floats
 from streamload.models.method_a.hmm import Hmms
 from streamload.models.method_a.states import Indices
 from streamload_tools.method_a import baum_welch
-from streamload_tools.method_a.sample import Sample
+from streamload_tools.method_a.sample import Sample, evenly
 
 
 class Effort(NamedTuple):
@@ -25,11 +25,11 @@ class Classifiers:
     """
 
     def __init__(
-        self, subsets: Indices, sample: Sample, effort: Effort, rng: np.random.Generator
+        self, subsets: Indices, sample: Sample, effort: Effort, phase: float = 0.5
     ) -> None:
-        self._subsets, self._rng = subsets, rng
+        self._subsets = subsets
         sequences = self._draw(sample, np.arange(len(sample.owners)), effort)
-        start = baum_welch.initial(sequences, rng)
+        start = baum_welch.initial(sequences, phase)
         self._shared = baum_welch.fit(start, sequences, start, effort.iterations)
         self._by_class = [self._shared] * sample.classes
 
@@ -56,4 +56,4 @@ class Classifiers:
         return (np.add.reduceat(found, firsts, axis=-1) / frames).mT
 
     def _draw(self, sample: Sample, among: Indices, effort: Effort) -> Floats:
-        return sample.batch(self._subsets, self._rng.permutation(among)[: effort.sequences])
+        return sample.batch(self._subsets, evenly(among, effort.sequences))

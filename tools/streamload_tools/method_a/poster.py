@@ -37,10 +37,10 @@ def run(
     train, validation, test = _samples(windows_by_clip, np.asarray(labels), label_names, rng)
 
     def evidence(subsets: Indices, *samples: Sample) -> list[Floats]:
-        classifiers = Classifiers(subsets, train, EFFORT, rng).learn(train, EFFORT)
+        classifiers = Classifiers(subsets, train, EFFORT).learn(train, EFFORT)
         return [classifiers.evidence(sample) for sample in samples]
 
-    centroids, _ = find_states(train.means, None, seed)
+    centroids, _ = find_states(train.means, None)
     (singles,) = evidence(np.arange(len(MFCCS))[:, None], validation)
     states = nearest(centroids, validation.means)
     q_table = q_learning(states, in_top_two(singles, validation.labels), len(centroids), rng)

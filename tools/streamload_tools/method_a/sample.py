@@ -87,12 +87,12 @@ class Sample:
         weights = 1 / np.bincount(self.labels)[self.labels]
         return weights / weights.sum()
 
-    def folds(self, count: int, rng: np.random.Generator) -> Indices:
+    def folds(self, count: int) -> Indices:
         """Each window's fold. Groups stay whole, unless a class has only one."""
         fold = np.full(self.groups.max() + 1, -1)
-        for label in rng.permutation(self.classes):
+        for label in range(self.classes):
             own = np.unique(self.groups[self.labels == label])
-            for group in rng.permutation(own[fold[own] < 0]):
+            for group in own[fold[own] < 0]:
                 fold[group] = np.bincount(fold[own] + 1, minlength=count + 1)[1:].argmin()
         folds = fold[self.groups]
         for label in range(self.classes):
@@ -110,8 +110,9 @@ def fit_space(names: Sequence[str], windows: Sequence[Window]) -> Space:
 
 
 def evenly(items: Indices, most: int) -> Indices:
-    """Corpora come sorted by speaker, so even steps reach every speaker."""
-    return items if len(items) <= most else items[np.arange(most) * len(items) // most]
+    """Spread over the whole list. Golden-ratio steps cannot fall in with any period it has."""
+    places = np.arange(len(items)) * (5**0.5 - 1) / 2 % 1
+    return items[np.sort(places.argsort()[:most])]
 
 
 def _cut(features: Floats) -> Floats:

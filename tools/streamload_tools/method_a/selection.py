@@ -6,7 +6,8 @@ heard the window's speaker. A feature that repeats a chosen one therefore earns 
 
 No action changes which window comes next. Q-learning with visits counted by state and action,
 replayed until it settles, thus ends at each action's mean reward plus a constant for the state.
-That mean is computed directly.
+That mean is computed directly. Nothing else is drawn at random either: the last places of a
+subset are close contests, and a seed would decide them.
 """
 
 from collections.abc import Sequence
@@ -25,9 +26,9 @@ from streamload_tools.method_a.sample import Sample, fit_space
 
 SIZES = (3, 6)  # of the selected subsets
 WINDOWS = 2400
-FRAME_STEP = 3  # neighbouring frames say much the same about one feature
-FOLDS = 2
-EFFORT = Effort(sequences=400, iterations=4)
+FRAME_STEP = 4  # neighbouring frames say much the same about one feature
+FOLDS = 4
+EFFORT = Effort(sequences=1000, iterations=3)
 SCALES = np.geomspace(0.5, 16, 11, dtype=np.float32)  # from log-likelihood a frame to logits
 POOLED_WINDOWS = 1000  # a state's own windows outweigh the pooled ones once it has this many
 
@@ -57,8 +58,8 @@ def select(
     """Find the states and rank the pool for each. `labels` count from 0; `groups` are speakers."""
     space = fit_space(POOL, windows)
     sample = Sample.of(space, windows, labels, groups, WINDOWS).thinned(FRAME_STEP)
-    centroids, errors = find_states(sample.means, clusters, seed)
-    evidence = held_out_evidence(sample, np.random.default_rng(seed))
+    centroids, errors = find_states(sample.means, clusters)
+    evidence = held_out_evidence(sample)
 
     balance, states = sample.balance(), nearest(centroids, sample.means)
     borrowed = POOLED_WINDOWS / len(states)
@@ -71,16 +72,16 @@ def select(
     return Selection(space, centroids, q_table, rankings, pooled, errors)
 
 
-def held_out_evidence(sample: Sample, rng: np.random.Generator) -> Floats:
+def held_out_evidence(sample: Sample) -> Floats:
     """(features, windows, classes), from single-feature HMMs trained on the other folds."""
     singles = np.arange(sample.means.shape[1])[:, None]
     evidence = np.zeros((len(singles), len(sample.labels), sample.classes), np.float32)
-    folds = sample.folds(FOLDS, rng)
+    folds = sample.folds(FOLDS)
     for fold in np.unique(folds):
         held = folds == fold
         if not held.all():
             rest = sample.where(~held)
-            classifiers = Classifiers(singles, rest, EFFORT, rng).learn(rest, EFFORT)
+            classifiers = Classifiers(singles, rest, EFFORT).learn(rest, EFFORT)
             evidence[:, held] = classifiers.evidence(sample.where(held))
     return evidence
 

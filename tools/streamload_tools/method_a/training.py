@@ -29,21 +29,21 @@ def train(
     *,
     seed: int = 0,
 ) -> MethodA:
-    """Each distinct subset's HMMs learn from the windows of all states."""
-    rng = np.random.default_rng(seed)
+    """Each distinct subset's HMMs learn from the windows of all states. `seed` moves their start."""
+    phase = np.random.default_rng(seed).random()
     sample = Sample.of(selection.space, windows, labels, groups, WINDOWS)
-    held = sample.folds(CALIBRATION_FOLDS, rng) == 0
+    held = sample.folds(CALIBRATION_FOLDS) == 0
     members = [
-        train_member(selection.rankings[:, :size], sample, held, rng) for size in (*SIZES, None)
+        train_member(selection.rankings[:, :size], sample, held, phase) for size in (*SIZES, None)
     ]
     return MethodA(selection.space, selection.centroids, selection.rankings[:, :3], tuple(members))
 
 
-def train_member(by_state: Indices, sample: Sample, held: Mask, rng: np.random.Generator) -> Member:
+def train_member(by_state: Indices, sample: Sample, held: Mask, phase: float = 0.5) -> Member:
     """Calibrate on the `held` windows before the HMMs see them, then finish on all windows."""
     subsets, subset_of_state = np.unique(np.sort(by_state), axis=0, return_inverse=True)
     rest, held_out = sample if held.all() else sample.where(~held), sample.where(held)
-    classifiers = Classifiers(subsets, rest, SHARED, rng).learn(rest, FIRST)
+    classifiers = Classifiers(subsets, rest, SHARED, phase).learn(rest, FIRST)
     fitted = [calibrate(evidence, held_out) for evidence in classifiers.evidence(held_out)]
     scale, offsets, score = (np.array(part, np.float32) for part in zip(*fitted, strict=True))
     hmms = classifiers.learn(sample, FINAL).hmms
