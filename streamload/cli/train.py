@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from streamload.cli import need
 from streamload.cli import training_options as shared
 from streamload.errors import InputError
+from streamload.extras import TRAINING_MODULES, need
 from streamload.names import as_name
 
 
@@ -64,7 +64,7 @@ def train(
 
     Example: streamload train manifest.csv --label emotion --out my-model
     """
-    need("train", "torch", "sklearn", "skl2onnx", "pandas")
+    need("train", *TRAINING_MODULES)
     if scheduler:
         need("cluster", "distributed")
     if (out is None) != (recipe is Recipe.POSTER):

@@ -70,6 +70,8 @@ class Ensemble:
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], prefix: str, spec: ModelSpec) -> "Ensemble":
         arrays = unpack(files[prefix + "stages.npz"])
+        if not all(one.dtype == np.float32 and np.isfinite(one).all() for one in arrays.values()):
+            raise ValueError(f"{prefix}stages.npz holds something other than finite numbers")
         stages = {
             name: kind(**{field.name: arrays[f"{name}.{field.name}"] for field in fields(kind)})
             for name, kind in _STAGES.items()

@@ -161,13 +161,14 @@ def _read_file(folder: Path, name: str) -> bytes:
 
 
 def _try_out(model: Model) -> None:
-    """Score something with each ensemble, so that parts that do not fit fail now, not mid-stream."""
+    """Score something with each ensemble, so that ill-fitting parts fail now, not mid-stream."""
     window = Window(0, HOP_FRAMES, np.ones(HISTORY_FRAMES + HOP_FRAMES, FRAME))
     for variant in (model, *map(model.for_speaking_task, model.by_speaking_task)):
         if model.encoder or model.spec.has_method_a:
             score = Listener(variant, baseline=[window]).score(window)
         else:
             (score,) = variant.score_rows(np.zeros((1, len(model.spec.measures))))
-        shapes = {score.logits.shape, variant.ensemble.decision.thresholds.shape}
+        decision = variant.ensemble.decision
+        shapes = {score.logits.shape, decision.thresholds.shape, decision.resting_logits.shape}
         if shapes != {(len(model.labels),)} or not np.isfinite(score.logits).all():
             raise ValueError("its parts do not give one probability for each label")

@@ -35,9 +35,9 @@ class Novelty:
 
     def strangeness(self, standardised: Floats) -> Floats:
         """One number a row; above 1 is too strange to label."""
-        distance = np.square(standardised).mean(axis=1) / self.distance_limit
+        distance = np.square(standardised).mean(axis=1) / self.distance_limit.item()
         return np.maximum(
-            distance, 1 + np.tanh(standardised @ self.noise_weights + self.noise_bias)
+            distance, 1 + np.tanh(standardised @ self.noise_weights + self.noise_bias.item())
         )
 
 
@@ -67,4 +67,4 @@ class Decision:
     enrolment_share: Floats  # a scalar: how much of a speaker's difference from that to remove
 
     def offset(self, baseline_logits: Floats) -> Floats:
-        return self.enrolment_share * (self.resting_logits - baseline_logits)
+        return self.enrolment_share.item() * (self.resting_logits - baseline_logits)

@@ -8,7 +8,7 @@ from streamload.frontend.frames import Floats, Frames
 
 OPEN_AT = 0.5  # speech probability that opens a stretch
 HOLD_AT = 0.3  # and that keeps it open
-CONFIRM_FRAMES = 12  # fewer frames above OPEN_AT are a click or a knock, not a stretch
+CONFIRM_FRAMES = 20  # fewer frames above OPEN_AT are a knock or the start of a beep
 PAUSE_FRAMES = 50  # a pause this long closes it
 LEAD_FRAMES = 20  # the detector answers late, so a stretch starts before it fires
 TAIL_FRAMES = 10

@@ -80,13 +80,16 @@ class Stream:
         """Go on after a gap. Nothing heard before it counts afterwards."""
         messages = self.flush()
         self._start_at(frame)
-        self.swap([task.model for task in self._tasks])
+        self._hear_with([task.listener for task in self._tasks])
         return messages
 
     def swap(self, models: Sequence[Model]) -> None:
         """Use other models from the next window on."""
-        self._tasks = [_Task(listener(model, self._baseline)) for model in models]
-        lengths = {model.spec.window_frames for model in models}
+        self._hear_with([listener(model, self._baseline) for model in models])
+
+    def _hear_with(self, listeners: Sequence[Listener]) -> None:
+        self._tasks = list(map(_Task, listeners))
+        lengths = {task.model.spec.window_frames for task in self._tasks}
         self._poolers = {size: self._poolers.get(size) or LivePooler(size) for size in lengths}
 
     def _start_at(self, frame: int) -> None:

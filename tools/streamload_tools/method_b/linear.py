@@ -26,13 +26,9 @@ def one_against_all(components: Floats, labels: Labels, seed: int, c: float) -> 
 
 def _svm(components: Floats, labels: Labels, seed: int, *, c: float) -> FromTorch:
     machines = one_against_all(components, labels, seed, c)
-    layer = torch.nn.Linear(components.shape[1], len(machines))
     weight = np.concatenate([machine.coef_ for machine in machines])
     bias = np.concatenate([machine.intercept_ for machine in machines])
-    layer.load_state_dict(
-        {"weight": torch.tensor(MARGIN_LOGITS * weight), "bias": torch.tensor(MARGIN_LOGITS * bias)}
-    )
-    return FromTorch(layer, components.shape[1])
+    return _affine(MARGIN_LOGITS * weight, MARGIN_LOGITS * bias)
 
 
 def _logistic(components: Floats, labels: Labels, seed: int, *, c: float) -> FromSklearn:
@@ -40,10 +36,20 @@ def _logistic(components: Floats, labels: Labels, seed: int, *, c: float) -> Fro
     return FromSklearn(regression.fit(components, labels))
 
 
-def _gda(components: Floats, labels: Labels, seed: int, *, shrinkage: float) -> FromSklearn:
+def _gda(components: Floats, labels: Labels, seed: int, *, shrinkage: float) -> FromTorch:
     classes = labels.max() + 1
     analysis = LinearDiscriminantAnalysis("lsqr", shrinkage, priors=np.full(classes, 1 / classes))
-    return FromSklearn(analysis.fit(components, labels))
+    analysis.fit(components, labels)
+    # Not through skl2onnx, which doubles the logit when there are two classes.
+    missing = classes - len(analysis.coef_)
+    weight = np.pad(analysis.coef_, ((missing, 0), (0, 0)))
+    return _affine(weight, np.pad(analysis.intercept_, (missing, 0)))
+
+
+def _affine(weight: np.ndarray, bias: np.ndarray) -> FromTorch:
+    layer = torch.nn.Linear(*weight.T.shape)
+    layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+    return FromTorch(layer, weight.shape[1])
 
 
 SVM = Member(_svm, [{"c": c} for c in (0.0003, 0.003)])

@@ -1,22 +1,20 @@
 """`streamload train`: from data on disk to a model folder and its report."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError
 from streamload.models import folder
 from streamload.models.model import Model
-from streamload_tools import corpora
-from streamload_tools.corpora.loading import Paths
+from streamload_tools import corpora, report
+from streamload_tools.corpora.dataset import warn_of
+from streamload_tools.corpora.loading import Paths, join
 from streamload_tools.examples import prepare
 from streamload_tools.options import Options
 from streamload_tools.training.card import card
 from streamload_tools.training.model import check_labels, fit
 from streamload_tools.training.recipes import fit_as_paper
-
-SKIPPED_SHOWN = 20
 
 
 def train(
@@ -38,12 +36,12 @@ def train(
     `ordinary` is unlabelled speech at rest, and `noise` is sound without speech.
     """
     folder.check_destination(out)
-    validation = list(validation)
-    dataset, held, at_rest, sounds = corpora.load_each(
-        [([*data, *validation], label), (validation, label), (ordinary, None), (noise, None)],
+    given, held, at_rest, sounds = corpora.load_each(
+        [(data, label), (validation, label), (ordinary, None), (noise, None)],
         where=where,
         features=[*features, f"!{options.speaking_task}"],
     )
+    dataset = join([given, held]) if held.rows else given
     check_labels(dataset)
     if dataset.features is not None and (at_rest.rows or sounds.rows or fine_tune_epochs):
         raise InputError("--ordinary, --noise and --fine-tune need recordings, not a feature table")
@@ -56,18 +54,15 @@ def train(
             [*dataset.rows, *at_rest.rows], sounds.rows, fine_tune_epochs, options
         )
     examples = prepare(dataset, options, ordinary=at_rest.rows, noise=sounds.rows, encoder=encoder)
-    for skipped in examples.dataset.skipped[:SKIPPED_SHOWN]:
-        warnings.warn(f"skipped {skipped.name}: {skipped.reason}", StreamloadWarning, stacklevel=2)
-    if (more := len(examples.dataset.skipped) - SKIPPED_SHOWN) > 0:
-        warnings.warn(f"skipped {more} more, listed in the report", StreamloadWarning, stacklevel=2)
+    warn_of("skipped", examples.dataset.skipped)
 
-    given = {(row.recording, row.start_s) for row in held.rows}
-    usable = enumerate(examples.dataset.rows)
-    rows = [index for index, row in usable if (row.recording, row.start_s) in given] or None
+    is_held = {id(row) for row in dataset.rows[len(given) :]}
+    rows = [index for index, row in enumerate(examples.dataset.rows) if id(row) in is_held] or None
     fitted = (
         fit_as_paper(examples, options, rows)
         if as_paper
         else fit(examples, options, validation=rows)
     )
     folder.save(fitted.model, out, card(fitted.model, examples.dataset))
+    report.write_training(fitted, examples, out)
     return folder.load(out)

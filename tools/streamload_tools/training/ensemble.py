@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score as uar
 
 from streamload.frontend.frames import Floats
 from streamload.models import method_a
@@ -12,6 +11,7 @@ from streamload.models.ensemble import Ensemble
 from streamload.models.score import softmax
 from streamload.models.stages import Blend, Decision
 from streamload_tools import parallel
+from streamload_tools.evaluation.metrics import uar
 from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.member import Setting

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score as uar
 from threadpoolctl import threadpool_limits
 
 from streamload.errors import InputError, StreamloadWarning
@@ -17,6 +16,7 @@ from streamload.models.model import Model
 from streamload.models.spec import MAX_LABELS, ModelSpec
 from streamload_tools.corpora.dataset import Dataset
 from streamload_tools.corpora.spelling import listing
+from streamload_tools.evaluation.metrics import uar
 from streamload_tools.examples import Examples
 from streamload_tools.method_a import Selection
 from streamload_tools.options import Options

@@ -1,0 +1,168 @@
+import hashlib
+import json
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload.models import folder as folders
+from streamload.models.arrays import pack, unpack
+from streamload.models.folder import load, load_all, save
+from streamload.models.shipped import SHIPPED
+
+FILES = sorted(json.loads((SHIPPED / "emotion" / "model.json").read_text())["checksums"])
+reusing_the_copy = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(SHIPPED / "emotion", tmp_path / "model")
+
+
+def edit_spec(folder, **changes):
+    spec = json.loads((folder / "model.json").read_text())
+    (folder / "model.json").write_text(json.dumps(spec | changes))
+
+
+def forge(folder, name, data):
+    """Replace a file and its checksum, as the maker of a bad model would."""
+    (folder / name).write_bytes(data)
+    checksums = json.loads((folder / "model.json").read_text())["checksums"]
+    edit_spec(folder, checksums=checksums | {name: hashlib.sha256(data).hexdigest()})
+
+
+def test_a_saved_model_is_the_same_model(tmp_path):
+    save(load(), tmp_path / "again", "card")
+    assert load(tmp_path / "again").id == load().id
+
+
+def test_shipped_models_stay_under_20_mb():
+    assert 1e6 < sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 20e6
+
+
+def test_models_with_the_same_encoder_share_it(copy):
+    edit_spec(copy, task="other")
+    first, second = load_all(["emotion", copy])
+    assert first.encoder is second.encoder
+
+
+def test_two_models_cannot_share_a_topic(copy):
+    with pytest.raises(InputError, match="2 models have the task emotion"):
+        load_all(["emotion", copy])
+
+
+def test_a_task_without_a_model_says_how_to_get_one():
+    with pytest.raises(InputError, match="streamload record"):
+        load("cognitive_load")
+
+
+@pytest.mark.parametrize("name", [*FILES, "model.json"])
+def test_a_missing_or_cut_file_is_named(copy, name):
+    (copy / name).write_bytes((copy / name).read_bytes()[:-20])
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        load(copy)
+    (copy / name).unlink()
+    with pytest.raises(InputError, match=f"{name} is missing"):
+        load(copy)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"format": 2}, "upgrade streamload"),
+        ({"task": "a/b"}, "cannot be a task name"),
+        ({"labels": ["neutral", "sad"]}, "cannot use the model"),
+        ({"front_end": {"bands": 40}}, "other frames"),
+        ({"checksums": {"../secret": ""}}, "outside the folder"),
+        ({"members": ["../svm"]}, "is missing"),
+    ],
+)
+def test_a_description_that_does_not_fit_is_refused(copy, changes, cause):
+    edit_spec(copy, **changes)
+    with pytest.raises(InputError, match=cause):
+        load(copy)
+
+
+def test_a_link_cannot_lead_outside(copy, tmp_path):
+    (copy / "svm.onnx").rename(tmp_path / "svm.onnx")
+    (copy / "svm.onnx").symlink_to(tmp_path / "svm.onnx")
+    with pytest.raises(InputError, match="outside the folder"):
+        load(copy)
+
+
+def test_a_graph_cannot_read_other_files(copy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    graph = onnx.load(copy / "svm.onnx")
+    onnx.save(graph, "leaky.onnx", save_as_external_data=True, location="secret.bin")
+    forge(copy, "svm.onnx", (tmp_path / "leaky.onnx").read_bytes())
+    assert (tmp_path / "secret.bin").stat().st_size > 0
+    with pytest.raises(InputError):
+        load(copy)
+
+
+def test_a_pickle_is_never_opened(copy):
+    np.savez(copy / "stages.npz", payload=np.array([object()]))
+    forge(copy, "stages.npz", (copy / "stages.npz").read_bytes())
+    with pytest.raises(InputError, match="allow_pickle"):
+        load(copy)
+
+
+@reusing_the_copy
+@given(st.data())
+def test_a_wrong_array_is_refused_at_once(copy, data):
+    arrays = unpack((SHIPPED / "emotion" / "stages.npz").read_bytes())
+    name = data.draw(st.sampled_from(sorted(arrays)))
+    spoil = data.draw(st.sampled_from([lambda a: a * np.nan, lambda a: np.ones(7), np.str_]))
+    forge(copy, "stages.npz", pack(arrays | {name: spoil(arrays[name])}))
+    with pytest.raises(InputError):
+        load(copy)
+
+
+@reusing_the_copy
+@given(st.data())
+def test_any_description_loads_or_gives_one_line(copy, data):
+    spec = json.loads((SHIPPED / "emotion" / "model.json").read_text())
+    value = st.none() | st.booleans() | st.integers() | st.text() | st.lists(st.text(), max_size=6)
+    spec[data.draw(st.sampled_from(sorted(spec)))] = data.draw(value)
+    (copy / "model.json").write_text(json.dumps(spec))
+    try:
+        outcome = load(copy).task
+    except InputError as error:
+        outcome = str(error)
+    assert len(outcome.splitlines()) == 1
+
+
+def test_a_model_no_better_than_chance_says_so(copy):
+    edit_spec(copy, beats_chance=False)
+    with pytest.warns(StreamloadWarning, match="NO BETTER THAN CHANCE"):
+        load(copy)
+
+
+def test_saving_keeps_the_users_own_files(copy):
+    (copy / "notes.txt").write_text("mine")
+    save(load(), copy, "new card")
+    assert (copy / "notes.txt").read_text() == "mine"
+    assert (copy / "CARD.md").read_text() == "new card"
+    assert list(copy.parent.iterdir()) == [copy]
+
+
+def test_saving_refuses_a_folder_that_is_not_a_model(tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(InputError, match="other than a model"):
+        save(load(), tmp_path, "card")
+
+
+def test_a_failed_save_leaves_the_old_model(copy, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    before = {path.name: path.read_bytes() for path in copy.iterdir()}
+    monkeypatch.setattr(folders.Path, "write_bytes", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        save(load(), copy, "card")
+    assert {path.name: path.read_bytes() for path in copy.iterdir()} == before
+    assert list(copy.parent.iterdir()) == [copy]

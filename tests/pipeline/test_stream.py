@@ -1,0 +1,110 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from streamload.frontend.analyser import analyse
+from streamload.messages import Prediction, Utterance
+from streamload.models.folder import load
+from streamload.pipeline.recording import classify, timeline
+from streamload.pipeline.stream import Stream
+from support.chunking import chunked, cuts
+
+
+@pytest.fixture(scope="module")
+def model():
+    return load()
+
+
+@pytest.fixture(scope="module")
+def frames(speech):
+    return analyse(speech)
+
+
+def scores(messages):
+    scored = [m for m in messages if isinstance(m, Prediction | Utterance)]
+    assert scored
+    return np.array([[m.start_s, m.end_s, *m.probabilities.values()] for m in scored])
+
+
+def test_speech_gives_predictions_then_an_utterance(model, frames):
+    messages = list(timeline([frames], [model], name="demo", time=1000.0))
+    predictions = [message for message in messages if isinstance(message, Prediction)]
+    assert len(predictions) > 15
+    assert isinstance(messages[-1], Utterance)
+    for message in predictions:
+        assert message.topic == "prediction/emotion/demo/"
+        assert message.time == pytest.approx(1000 + message.end_s)
+        assert sum(message.probabilities.values()) == pytest.approx(1, abs=1e-3)
+        best = max(message.probabilities, key=message.probabilities.get)
+        assert message.label == (best if message.state == "ok" else None)
+        assert len(message.selected_features) == 3
+        assert len(message.members) == 11
+    by_topic = defaultdict(list)
+    for message in messages:
+        by_topic[message.topic].append(message.seq)
+    assert all(seqs == list(range(len(seqs))) for seqs in by_topic.values())
+
+
+@settings(max_examples=5)
+@given(cuts)
+def test_any_chunking_gives_the_same_messages(model, frames, fractions):
+    whole = timeline([frames[:600]], [model], name="a")
+    parts = timeline(chunked(frames[:600], fractions), [model], name="a")
+    np.testing.assert_allclose(scores(parts), scores(whole), atol=1e-4)
+
+
+def test_streams_do_not_affect_each_other(model, frames):
+    one, other, together = Stream("a", [model]), Stream("b", [model]), []
+    for start in range(0, 600, 50):
+        together += one.push(frames[start : start + 50], 0)
+        other.push(frames[start + 600 : start + 650], 0)
+    alone = Stream("a", [model]).push(frames[:600], 0)
+    np.testing.assert_array_equal(scores(together), scores(alone))
+
+
+def test_nothing_before_a_gap_counts_after_it(model, frames):
+    stream = Stream("a", [model])
+    stream.push(frames[600:900], 0)
+    assert [type(message) for message in stream.skip_to(1000)] == [Utterance]
+    fresh = Stream("a", [model], first_frame=1000)
+    after = stream.push(frames[:400], 0)
+    np.testing.assert_array_equal(scores(after), scores(fresh.push(frames[:400], 0)))
+    assert after[0].seq > 0
+
+
+def test_the_gain_hardly_matters(model, speech):
+    loud, quiet = (
+        classify([analyse(speech * np.float32(gain))], [model], name="a")[0].probabilities
+        for gain in (1, 0.1)
+    )
+    assert quiet == pytest.approx(loud, abs=0.03)
+
+
+def test_silence_and_a_syllable_get_no_label(model, speech):
+    silence = np.zeros(32000, np.float32)
+    assert list(timeline([analyse(silence)], [model], name="a")) == []
+    syllable = analyse(speech)[:100]
+    syllable["speech"] = np.arange(100) < 25
+    for frames, state in ((analyse(silence), "no_speech"), (syllable, "too_short")):
+        (result,) = classify([frames], [model], name="a")
+        assert (result.state, result.label, result.probabilities) == (state, None, None)
+
+
+def test_a_baseline_moves_its_own_voice_toward_rest(model, frames):
+    plain, enrolled = (
+        np.log(list(result.probabilities.values()))
+        for baseline in (None, frames)
+        for result in classify([frames], [model], name="a", baseline=baseline)
+    )
+    rest = model.ensemble.decision.resting_logits
+    assert np.std(enrolled - rest) < 0.9 * np.std(plain - rest)
+
+
+def test_a_baseline_never_drifts(model, frames):
+    stream = Stream("a", [model], baseline=frames[700:])
+    rounds = []
+    for _ in range(12):
+        rounds.append(scores(stream.push(frames[:300], 0))[:, 2:])
+    np.testing.assert_allclose(rounds[-1], rounds[4], atol=1e-3)

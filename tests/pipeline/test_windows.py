@@ -1,0 +1,83 @@
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streamload.frontend.frames import FRAME
+from streamload.pipeline.gate import Span, stretches
+from streamload.pipeline.live import Ended, LiveCutter, live_windows
+from streamload.pipeline.tiles import Tiler, tiles
+from support.chunking import chunked, cuts
+
+
+def talk(*lengths):
+    """Frames of silence and speech in turn, each numbered in its `level_db`."""
+    frames = np.zeros(sum(lengths), FRAME)
+    frames["speech"] = np.repeat(np.arange(len(lengths)) % 2, lengths)
+    frames["level_db"] = np.arange(len(frames))
+    return frames
+
+
+def spans(windows):
+    return [(window.start, window.stop) for window in windows]
+
+
+talks = st.lists(st.integers(1, 80) | st.integers(1, 3500), min_size=2, max_size=8)
+lengths = st.sampled_from([300, 1200, 3000])
+
+
+def test_a_short_pause_stays_in_the_stretch_and_a_long_one_ends_it():
+    assert stretches(talk(100, 80, 49, 71, 50, 60, 90)) == [Span(80, 310), Span(330, 420)]
+
+
+def test_a_click_opens_no_stretch():
+    assert stretches(talk(100, 9, 100)) == []
+
+
+def test_live_windows_start_a_second_in_and_grow_to_three():
+    expected = [(80, 200), (80, 250), (80, 300), (80, 350), (100, 400), (150, 450)]
+    assert spans(live_windows(talk(100, 340, 200))) == expected
+
+
+def test_a_word_too_short_for_a_hop_still_gets_a_window():
+    assert spans(live_windows(talk(130, 40, 200))) == [(110, 180)]
+
+
+def test_an_utterance_is_cut_at_30_s():
+    cutter = LiveCutter()
+    ended = [event.span for event in cutter.push(talk(20, 7000, 100)) if isinstance(event, Ended)]
+    assert ended == [Span(0, 3000), Span(3000, 6000), Span(6000, 7030)]
+
+
+def test_a_long_window_pools_the_short_ones_and_spans_their_pauses():
+    last = live_windows(talk(100, 400, 200, 400, 100), 1200)[-1]
+    assert (last.start, last.stop) == (80, 1100)
+    assert all(part.size <= 300 for part in last.parts)
+    assert (last.frames["speech"] == 0).sum() == 220
+
+
+@given(talks)
+def test_tiles_cover_the_speech_once(runs):
+    frames = talk(*runs)
+    found = spans(tiles(frames))
+    assert all(50 <= stop - start <= 300 for start, stop in found)
+    assert all(one[1] <= two[0] for one, two in pairwise(found))
+    assert sum(b - a for a, b in found) == sum(s.size for s in stretches(frames) if s.size >= 50)
+
+
+@given(talks, cuts, lengths)
+def test_any_chunking_gives_the_same_tiles_with_the_right_frames(runs, fractions, length):
+    frames = talk(*runs)
+    windows = [window for _, window in Tiler([length]).cut(chunked(frames, fractions))]
+    assert spans(windows) == spans(tiles(frames, length))
+    for window in windows:
+        assert window.size <= length
+        assert np.array_equal(window.frames["level_db"], np.arange(window.start, window.stop))
+
+
+@given(talks, lengths)
+def test_live_windows_hold_the_right_frames_and_their_history(runs, length):
+    for window in live_windows(talk(*runs), length):
+        expected = np.arange(window.start - 50, window.stop).clip(0)
+        assert np.array_equal(window.context["level_db"], expected)
