@@ -5,7 +5,6 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from functools import lru_cache
 from typing import Annotated
 from urllib.parse import quote
 
@@ -32,9 +31,10 @@ def connect(
     def send(message: Message) -> None:
         # A receiver would hold back a bundle that is stamped in the future.
         bundle = OscBundleBuilder(min(message.time, time.time()))
+        topic = quote(f"/{path(message)}")  # addresses are ASCII, and reserve the space, * and ?
         for name, value in _values(message).items():
             if value is not None:
-                bundle.add_content(build_msg(_address(path(message), name), [value]))
+                bundle.add_content(build_msg(f"{topic}/{name}", [value]))
         try:
             client.send(bundle.build())
         except OSError as error:
@@ -66,10 +66,4 @@ def _values(message: Message) -> dict[str, str | float | None]:
 
 
 def _under(level: str, values: Mapping[str, float | None] | None) -> dict[str, float | None]:
-    return {f"{level}/{name}": value for name, value in (values or {}).items()}
-
-
-@lru_cache(maxsize=65536)
-def _address(topic_path: str, name: str) -> str:
-    """OSC addresses are ASCII, and reserve characters such as the space and `*`."""
-    return quote(f"/{topic_path}/{name}")
+    return {f"{level}/{quote(name, safe='')}": value for name, value in (values or {}).items()}

@@ -63,38 +63,44 @@ def connect(
         server.shutdown()
 
 
+class _Outbox:
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self.backlog: deque[bytes] = deque(maxlen=BACKLOG)
+        self.arrived = Event()
+
+
 class _Clients:
-    """Each client has a thread and a backlog, so that a slow one delays nobody else."""
+    """Each client has a thread and an outbox, so that a slow one delays nobody else."""
 
     def __init__(self, origins: set[str]) -> None:
         self._origins = origins
-        self._backlogs: dict[Event, tuple[str, deque[bytes]]] = {}
+        self._outboxes: dict[ServerConnection, _Outbox] = {}
 
-    def admit(self, connection: "ServerConnection", request: "Request") -> "Response | None":
+    def admit(self, client: "ServerConnection", request: "Request") -> "Response | None":
         """Browsers let any page reach loopback, but always say whose page it is."""
         for origin in set(request.headers.get_all("Origin")) - self._origins:
             print(f"Refused a page at {origin[:200]!r}: --origin admits one", file=sys.stderr)
-            return connection.respond(HTTPStatus.FORBIDDEN, "This origin is not allowed.\n")
+            return client.respond(HTTPStatus.FORBIDDEN, "This origin is not allowed.\n")
+        # Before the handshake ends, so that the client misses nothing once it is connected.
+        self._outboxes[client] = _Outbox(unquote(urlsplit(request.path).path).removeprefix("/"))
         return None
 
-    def serve(self, connection: "ServerConnection") -> None:
-        from websockets import ConnectionClosed, State
+    def serve(self, client: "ServerConnection") -> None:
+        from websockets import ConnectionClosed
 
-        assert connection.request
-        prefix = unquote(urlsplit(connection.request.path).path).removeprefix("/")
-        arrived, backlog = Event(), deque[bytes](maxlen=BACKLOG)
-        self._backlogs[arrived] = prefix, backlog
         with suppress(ConnectionClosed):
-            while connection.state is State.OPEN:
-                arrived.wait(timeout=0.5)
-                arrived.clear()
-                while backlog:
-                    connection.send(backlog.popleft(), text=True)
-        del self._backlogs[arrived]
+            while client.close_code is None and (outbox := self._outboxes.get(client)):
+                outbox.arrived.wait(timeout=0.5)
+                outbox.arrived.clear()
+                while outbox.backlog:
+                    client.send(outbox.backlog.popleft(), text=True)
 
     def send(self, message: Message) -> None:
         topic, body = message.topic, msgspec.json.encode(message)
-        for arrived, (prefix, backlog) in self._backlogs.copy().items():
-            if topic.startswith(prefix):
-                backlog.append(body)
-                arrived.set()
+        for client, outbox in self._outboxes.copy().items():
+            if client.close_code is not None:
+                del self._outboxes[client]
+            elif topic.startswith(outbox.prefix):
+                outbox.backlog.append(body)
+                outbox.arrived.set()

@@ -1,0 +1,14 @@
+"""Print each prediction. Usage: python subscriber.py ENDPOINT (which `streamload start` prints)."""
+
+import json
+import sys
+
+import zmq
+
+socket = zmq.Context().socket(zmq.SUB)
+socket.connect(sys.argv[1])
+socket.subscribe("prediction/")
+while True:
+    topic, body = socket.recv_multipart()
+    prediction = json.loads(body)
+    print(prediction["stream"], prediction["label"] or prediction["state"], flush=True)
