@@ -20,6 +20,7 @@ COMMANDS: dict[str, str] = {
     "evaluate": "evaluate",
     "enrol": "enrol",
     "speakers": "enrol",
+    "record": "record",
 }
 
 EXAMPLES = """Examples:\n

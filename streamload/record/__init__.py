@@ -1,0 +1,1 @@
+"""`streamload record`: a guided session that ends in audio and a manifest for `train`."""

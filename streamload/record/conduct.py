@@ -1,0 +1,78 @@
+"""One run of `streamload record`, from the checks to the command that comes next."""
+
+import shlex
+import warnings
+from datetime import UTC, datetime
+from pathlib import Path
+from random import Random
+
+from streamload.errors import InputError, StreamloadWarning
+from streamload.names import check_name
+from streamload.record import manifest, protocol
+from streamload.record.guide import Guide
+from streamload.record.session import (
+    LONGEST_TAKE_S,
+    SHORTEST_TAKE_S,
+    Plan,
+    Session,
+    begin,
+    unfinished,
+)
+
+
+def conduct(
+    guide: Guide,
+    folder: Path,
+    speaker: str,
+    task: protocol.Task,
+    *,
+    rounds: int | None = None,
+    take_s: float | None = None,
+    new: bool = False,
+) -> Path:
+    """Resume the speaker's unfinished session or begin another. Return the manifest's path."""
+    _check(folder, speaker, take_s)
+    session = None if new else unfinished(folder, speaker, task)
+    if session and (rounds or take_s):
+        message = "a resumed session keeps its own --rounds and --take; see --new-session"
+        warnings.warn(message, StreamloadWarning, stacklevel=2)
+    try:
+        guide.ask_consent(folder, speaker, task)
+        consented_at = datetime.now(UTC).replace(microsecond=0)
+        guide.check_level()
+        if not session:
+            blocks = protocol.plan(task, rounds or protocol.USUAL_ROUNDS[task], Random())
+            take_s = take_s or protocol.USUAL_TAKE_S
+            plan = Plan(task=task, take_s=take_s, consented_at=consented_at, blocks=blocks)
+            session = begin(folder, speaker, plan)
+        guide.say(_progress(session))
+        guide.run(session)
+    except EOFError:
+        raise InputError("record needs someone to answer, but its input ended") from None
+    finally:
+        if session and session.remaining():
+            guide.say(f"\n{_progress(session)} Run the same command to resume.")
+
+    path = folder / manifest.MANIFEST_FILE
+    train = ["streamload", "train", str(path), "--label", task, "--out", f"my_{task}"]
+    guide.say(f"\nThe session is complete. To make a model:\n{shlex.join(train)}", wrap=False)
+    return path
+
+
+def _check(folder: Path, speaker: str, take_s: float | None) -> None:
+    """Refuse what would fail later, before the speaker has spent any time."""
+    check_name(speaker, "speaker")
+    if take_s is not None and not SHORTEST_TAKE_S <= take_s <= LONGEST_TAKE_S:
+        raise InputError(
+            f"a take of {take_s:g} s is outside {SHORTEST_TAKE_S} to {LONGEST_TAKE_S} s"
+        )
+    for needed in (folder, folder / speaker):
+        if needed.exists() and not needed.is_dir():
+            raise InputError(f"{needed} is not a folder")
+    manifest.check(folder)
+
+
+def _progress(session: Session) -> str:
+    total = len(session.plan.blocks)
+    saved = total - len(session.remaining())
+    return f"Session {session.number} of {session.speaker}: {saved} of {total} blocks are saved."

@@ -1,0 +1,48 @@
+"""Which blocks a session has, and in what order."""
+
+from collections.abc import Callable
+from itertools import product
+from random import Random
+from typing import Literal
+
+import msgspec
+
+from streamload.record import reading, stroop
+from streamload.record.script import Script
+
+Task = Literal["cognitive_load", "physical_load"]
+Level = Literal["low", "medium", "high"]
+SpeakingTask = Literal["stroop", "reading_span", "reading"]
+
+USUAL_ROUNDS: dict[Task, int] = {"cognitive_load": 3, "physical_load": 5}
+USUAL_TAKE_S = 30.0
+SCRIPTS: dict[SpeakingTask, Callable[[str, float, Random], Script]] = {
+    "stroop": stroop.script,
+    "reading_span": reading.span_script,
+    "reading": reading.passage_script,
+}
+
+
+class Block(msgspec.Struct, frozen=True):
+    """One take of one speaking task at one level."""
+
+    speaking_task: SpeakingTask
+    level: Level
+    words: int  # a seed that the levels of a round share, so that they say the same words
+
+    def script(self, take_s: float) -> Script:
+        return SCRIPTS[self.speaking_task](self.level, take_s, Random(self.words))
+
+
+def plan(task: Task, rounds: int, rng: Random) -> list[Block]:
+    """A round has each speaking task once at each level."""
+    seeds = [rng.getrandbits(32) for _ in range(rounds)]
+    if task == "physical_load":
+        # Rest has to come first: breathing takes many minutes to settle after exercise.
+        return [Block("reading", level, seed) for level in ("low", "high") for seed in seeds]
+    blocks = []
+    for seed in seeds:
+        pairs = product(("stroop", "reading_span"), ("low", "medium", "high"))
+        one_round = [Block(speaking_task, level, seed) for speaking_task, level in pairs]
+        blocks += rng.sample(one_round, len(one_round))
+    return blocks

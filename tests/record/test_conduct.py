@@ -1,0 +1,142 @@
+import csv
+import io
+from contextlib import nullcontext
+from itertools import chain, repeat
+
+import numpy as np
+import pytest
+
+from streamload.audio.files import read
+from streamload.errors import InputError, StreamloadWarning
+from streamload.frontend.frames import RATE_HZ
+from streamload.record.conduct import conduct
+from streamload.record.guide import Guide
+from streamload_tools.corpora import load
+
+TAKE_S = 7
+AGREE = ["y", ""]  # consent, then the start of the level check
+PLENTY = [""] * 40
+
+
+@pytest.fixture
+def record(tmp_path, speech, monkeypatch):
+    """Run a session on typed `answers`. The microphone gives `sounds`, then ordinary speech."""
+
+    def run(answers, *, speaker="ada", task="physical_load", sounds=(), **options):
+        takes = chain(sounds, repeat(speech))
+        guide = Guide(lambda: nullcontext(iter(np.array_split(next(takes), 100))))
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in answers)))
+        return conduct(guide, tmp_path, speaker, task, **{"rounds": 1, "take_s": TAKE_S} | options)
+
+    return run
+
+
+def listed(folder, *columns):
+    with (folder / "manifest.csv").open(encoding="utf-8-sig") as file:
+        return [tuple(row[column] for column in columns) for row in csv.DictReader(file)]
+
+
+def test_training_reads_a_session_as_it_is_and_holds_out_blocks(record, speech, capsys):
+    manifest = record(AGREE + PLENTY, task="cognitive_load", rounds=2)
+    dataset = load([manifest], label="cognitive_load")
+    assert (len(dataset), dataset.skipped, dataset.grouping) == (12, [], "block")
+    assert dataset.labels == ["high", "low", "medium"]
+    assert set(dataset.column("speaking_task")) == {"stroop", "reading_span"}
+    np.testing.assert_allclose(read(dataset.rows[0].path), speech[: TAKE_S * RATE_HZ], atol=2**-15)
+    shown = capsys.readouterr()
+    assert "--label cognitive_load" in shown.err
+    assert not shown.out
+
+
+def test_sessions_and_speakers_append(record):
+    record(AGREE + PLENTY)
+    assert load([record(AGREE + PLENTY)], label="physical_load").grouping == "session"
+    dataset = load([record(AGREE + PLENTY, speaker="bo")], label="physical_load")
+    assert (len(dataset), dataset.grouping) == (6, "speaker")
+
+
+@pytest.mark.parametrize("answers", [["n"], [""], []])
+def test_without_consent_the_microphone_stays_shut(record, tmp_path, answers):
+    with pytest.raises(InputError, match=r"consent|input ended"):
+        record(answers, sounds=[None])
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupted_session_resumes(record, tmp_path, capsys):
+    with pytest.raises(InputError, match="input ended"):
+        record([*AGREE, "61", "62", "140"], rounds=2)
+    assert "3 of 4 blocks are saved" in capsys.readouterr().err
+    with pytest.warns(StreamloadWarning, match="keeps its own"):
+        record([*AGREE, "150"], rounds=5)
+    assert listed(tmp_path, "session", "block", "physical_load", "pulse_bpm") == [
+        ("1", "1", "low", "61"),
+        ("1", "2", "low", "62"),
+        ("1", "3", "high", "140"),
+        ("1", "4", "high", "150"),
+    ]
+
+
+def test_a_new_session_leaves_an_unfinished_one_alone(record, tmp_path):
+    with pytest.raises(InputError):
+        record([*AGREE, ""])
+    record(AGREE + PLENTY, new=True)
+    assert listed(tmp_path, "session", "block") == [("1", "1"), ("2", "1"), ("2", "2")]
+
+
+def test_a_deleted_take_is_recorded_again_and_listed_once(record, tmp_path):
+    record(AGREE + PLENTY)
+    (tmp_path / "ada/1/block-01.wav").unlink()
+    dataset = load([record([*AGREE, ""], rounds=None, take_s=None)], label="physical_load")
+    assert (len(dataset), dataset.skipped) == (2, [])
+
+
+def test_a_silent_take_is_repeated_and_a_wrong_pulse_asked_again(record, tmp_path, speech, capsys):
+    record([*AGREE, "", "fast", "900", "70", ""], sounds=[speech, speech * 0])
+    assert listed(tmp_path, "pulse_bpm") == [("70",), ("",)]
+    assert "was not saved" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("gain", "noise", "advice"),
+    [
+        (0, 0, "muted"),
+        (0, 1, "right microphone"),
+        (30, 0, "clip"),
+        (0.01, 0, "faint"),
+        (1, 0.5, "room"),
+    ],
+)
+def test_the_level_check_names_the_fault_and_repeats(record, speech, capsys, gain, noise, advice):
+    bad = gain * speech + np.random.default_rng(0).normal(0, noise * speech.std(), len(speech))
+    with pytest.raises(InputError, match="input ended"):
+        record([*AGREE, "y", ""], sounds=[bad.clip(-1, 1).astype(np.float32)])
+    first, _ = capsys.readouterr().err.split("The level is good")
+    assert advice in first
+
+
+def test_a_manifest_edited_in_a_spreadsheet_is_kept_and_added_to(record, tmp_path):
+    path = record(AGREE + PLENTY)
+    notes = ["notes", "coughs", "café"]
+    lines = [f"{note},{line}" for note, line in zip(notes, path.read_text().split(), strict=True)]
+    path.write_text("\r\n".join(lines), encoding="utf-8-sig")
+    record(AGREE + PLENTY, speaker="bo")
+    expected = [("coughs", "ada"), ("café", "ada"), ("", "bo"), ("", "bo")]
+    assert listed(tmp_path, "notes", "speaker") == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "cause"),
+    [
+        (None, {"speaker": "../ada"}, "cannot be a speaker name"),
+        (None, {"take_s": float("nan")}, "outside 7 to 120"),
+        ("manifest.csv", {}, "cannot add to"),
+        ("ada", {}, "not a folder"),
+        ("ada/1/session.json", {}, "--new-session"),
+    ],
+)
+def test_bad_input_is_refused_before_any_question(record, tmp_path, file, options, cause):
+    if file:
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).write_text("something,else\n")
+    with pytest.raises(InputError, match=cause):
+        record([], **options)
