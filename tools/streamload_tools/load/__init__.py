@@ -1,0 +1,1 @@
+"""Load: checks of the prosody measures, and the model that learns from marked pauses."""
