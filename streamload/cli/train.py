@@ -69,6 +69,8 @@ def train(
         need("cluster", "distributed")
     if (out is None) != (recipe is Recipe.POSTER):
         raise InputError("--recipe poster keeps no model: drop --out" if out else "--out is needed")
+    if epochs and not fine_tune:
+        raise InputError("--epochs counts passes of fine-tuning: add --fine-tune")
 
     from streamload_tools import corpora, parallel
     from streamload_tools.options import Options
@@ -100,7 +102,8 @@ def train(
             noise=noise or (),
             validation=validation or (),
             as_paper=recipe is Recipe.PAPER,
-            fine_tune_epochs=epochs if fine_tune else None,
+            fine_tune=fine_tune,
+            epochs=epochs,
         )
     is_single = recipe is Recipe.PAPER or validation
     print("Validation UAR (these rows also fitted the blend)" if is_single else "Out-of-fold UAR")

@@ -17,10 +17,6 @@ COLOUR_KNOTS_HZ = (0, 120, 250, 500, 1000, 2000, 3500, 5500, 8000)
 COLOUR_DB = 4.0
 GAINS_DB = (-20.0, 0.0)
 TELEPHONE_HZ = (300.0, 3400.0)
-NON_VOCAL = frozenset(
-    {"rain", "sea waves", "helicopter", "fire crackling", "chainsaw", "clock tick"}
-)
-"""The ESC-10 sounds that serve as noise. The other four are voices, which carry emotion."""
 
 Rng = np.random.Generator
 Noises = Sequence[Floats]

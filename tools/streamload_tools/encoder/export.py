@@ -11,7 +11,14 @@ from torch import Tensor, nn
 from streamload.frontend.frames import BANDS, Floats
 from streamload.models.encoder import INPUT, OUTPUT, SPEAKERS_KEY, Encoder
 from streamload_tools.encoder.graph import FUSED, Graph
-from streamload_tools.encoder.network import HEAD_WIDTH, TAPS, VARIANCE_FLOOR, Block, Network
+from streamload_tools.encoder.network import (
+    HEAD_WIDTH,
+    TAPS,
+    VARIANCE_FLOOR,
+    Block,
+    Network,
+    position_rates,
+)
 
 NOTICE_FILE = Path(__file__).with_name("WHISPER-LICENSE.txt")
 
@@ -57,8 +64,7 @@ def _convolve(graph: Graph, states: str, layer: nn.Linear, *, stride: int) -> st
 
 def _positions(graph: Graph, states: str, width: int) -> str:
     steps = graph.node("Cast", _steps(graph, states, 1), to=TensorProto.FLOAT)
-    rates = 10_000 ** -np.linspace(0, 1, width // 2)
-    angles = graph.node("Mul", steps, graph.constant(rates))
+    angles = graph.node("Mul", steps, graph.constant(_array(position_rates(width))))
     return graph.node("Concat", graph.node("Sin", angles), graph.node("Cos", angles), axis=1)
 
 

@@ -4,17 +4,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-BANDS = 80
+from streamload.frontend.frames import BANDS
+
 HEAD_WIDTH = 64
-POSITIONS = 1500  # 30 s at one position every 20 ms
 TAPS = 3
 VARIANCE_FLOOR = 1e-5
 
 
 class Block(nn.Module):
-    """Self-attention and a feed-forward layer, each after a layer norm."""
+    """Self-attention and a feed-forward layer, each after a layer norm.
 
-    def __init__(self, width: int, *, halves: bool = False) -> None:
+    One that `halves` averages pairs of steps between the two, so all later work costs half.
+    """
+
+    def __init__(self, width: int, *, halves: bool) -> None:
         super().__init__()
         self.halves = halves
         self.attention_norm = nn.LayerNorm(width)
@@ -27,7 +30,8 @@ class Block(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         qkv = self.qkv(self.attention_norm(states)).unflatten(2, (3, -1, HEAD_WIDTH))
         query, key, value = qkv.permute(2, 0, 3, 1, 4).unbind()  # (batch, heads, time, 64)
-        heard = functional.scaled_dot_product_attention(query, key, value)
+        # Spelled out, because the backward pass of torch's fused attention is slow on a CPU.
+        heard = (query * HEAD_WIDTH**-0.5 @ key.mT).softmax(dim=-1) @ value
         states = states + self.mix(heard.transpose(1, 2).flatten(2))
         if self.halves:
             states = halve(states)
@@ -37,31 +41,32 @@ class Block(nn.Module):
 class Network(nn.Module):
     """Scaled log-mel frames (batch, time, 80) to embeddings (batch, 2 * width)."""
 
-    positions: Tensor
-
-    def __init__(self, width: int, blocks: int) -> None:
+    def __init__(self, width: int, blocks: int, *, halved: bool = False) -> None:
         super().__init__()
         self.width = width
         # Both convolutions are products over stacked neighbours, which is the fast path for
         # bfloat16 in training and for int8 at run time.
         self.first = nn.Linear(TAPS * BANDS, width)
         self.second = nn.Linear(TAPS * width, width)
-        self.blocks = nn.ModuleList(Block(width) for _ in range(blocks))
-        self.register_buffer("positions", torch.zeros(POSITIONS, width))
+        self.blocks = nn.ModuleList(Block(width, halves=halved and n == 0) for n in range(blocks))
 
     def stem(self, mels: Tensor) -> Tensor:
         states = functional.gelu(self.first(neighbours(mels, stride=1)))
         states = functional.gelu(self.second(neighbours(states, stride=2)))
-        return states + self.positions[: states.shape[1]].to(states.dtype)
+        angles = torch.outer(torch.arange(states.shape[1]), position_rates(self.width))
+        return states + torch.cat([angles.sin(), angles.cos()], dim=1).to(states)
 
-    def states(self, mels: Tensor) -> Tensor:
-        states = self.stem(mels)
+    def forward(self, mels: Tensor, *, last: int = 1) -> Tensor:
+        """The embedding after the last block, or the mean of those after the `last` few."""
+        states = [self.stem(mels)]
         for block in self.blocks:
-            states = block(states)
-        return states
+            states.append(block(states[-1]))
+        return torch.stack([pool(state) for state in states[-last:]]).mean(dim=0)
 
-    def forward(self, mels: Tensor) -> Tensor:
-        return pool(self.states(mels))
+
+def position_rates(width: int) -> Tensor:
+    """Radians a step of the sinusoids in Whisper's position table."""
+    return 10_000 ** -torch.linspace(0, 1, width // 2)
 
 
 def neighbours(states: Tensor, *, stride: int) -> Tensor:
@@ -72,8 +77,10 @@ def neighbours(states: Tensor, *, stride: int) -> Tensor:
 
 
 def halve(states: Tensor) -> Tensor:
-    pairs = states.shape[1] // 2
-    return (states[:, 0 : 2 * pairs : 2] + states[:, 1 : 2 * pairs : 2]) * 0.5
+    """Average each pair of steps. An odd one at the end stays as it is."""
+    if states.shape[1] % 2:
+        states = torch.cat([states, states[:, -1:]], dim=1)
+    return states.unflatten(1, (-1, 2)).mean(dim=2)
 
 
 def pool(states: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import torch
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
+from streamload import paths
 from streamload.models.encoder import Encoder
 from streamload_tools.cache import cached, digest, file_digest
 from streamload_tools.encoder.export import export
@@ -21,14 +22,14 @@ LAYERS = {
 }
 
 
-def pretrained(size: str = "tiny", blocks: int = 2) -> Network:
+def pretrained(size: str = "tiny", blocks: int = 2, *, halved: bool = False) -> Network:
     """The first blocks of `openai/whisper-<size>`."""
     with safe_open(hf_hub_download(f"openai/whisper-{size}", "model.safetensors"), "pt") as file:
 
         def read(name: str) -> torch.Tensor:
             return file.get_tensor(f"model.encoder.{name}")
 
-        state = {"positions": read("embed_positions.weight")}
+        state = {}
         for ours, theirs in (("first", "conv1"), ("second", "conv2")):
             state[f"{ours}.weight"] = read(f"{theirs}.weight").transpose(1, 2).flatten(1)
             state[f"{ours}.bias"] = read(f"{theirs}.bias")
@@ -41,7 +42,7 @@ def pretrained(size: str = "tiny", blocks: int = 2) -> Network:
             query, value = (read(f"{layer}.self_attn.{kind}_proj.bias") for kind in "qv")
             state[f"{block}.qkv.weight"] = torch.cat(weights)
             state[f"{block}.qkv.bias"] = torch.cat([query, torch.zeros_like(query), value])
-    network = Network(state["positions"].shape[1], blocks)
+    network = Network(len(state["first.bias"]), blocks, halved=halved)
     network.load_state_dict(state)
     return network
 
@@ -50,5 +51,7 @@ def frozen() -> Encoder:
     """Whisper-tiny's first two blocks as OpenAI trained them. Only the first call downloads."""
     # Keyed by the code that makes it, so that a new release never finds an old graph.
     key = digest("whisper-tiny", *map(file_digest, sorted(Path(__file__).parent.glob("*.py"))))
-    onnx = cached(key, lambda: np.frombuffer(export(pretrained()).onnx, np.uint8))
+    onnx = cached(
+        paths.cache_dir(), key, lambda: np.frombuffer(export(pretrained()).onnx, np.uint8)
+    )
     return Encoder(onnx.tobytes())

@@ -10,6 +10,7 @@ from streamload.models.model import Model
 from streamload_tools import corpora, report
 from streamload_tools.corpora.dataset import warn_of
 from streamload_tools.corpora.loading import Paths, join
+from streamload_tools.encoder.command import tuned_encoder
 from streamload_tools.examples import prepare
 from streamload_tools.options import Options
 from streamload_tools.training.card import card
@@ -29,7 +30,8 @@ def train(
     noise: Paths = (),
     validation: Paths = (),
     as_paper: bool = False,
-    fine_tune_epochs: int | None = None,
+    fine_tune: bool = False,
+    epochs: int | None = None,
 ) -> Model:
     """Train, write the model to `out`, and return it as loaded from there.
 
@@ -43,15 +45,19 @@ def train(
     )
     dataset = join([given, held]) if held.rows else given
     check_labels(dataset)
-    if dataset.features is not None and (at_rest.rows or sounds.rows or fine_tune_epochs):
+    if dataset.features is not None and (at_rest.rows or sounds.rows or fine_tune):
         raise InputError("--ordinary, --noise and --fine-tune need recordings, not a feature table")
     if as_paper:
         options = replace(options, augment=0)
 
     encoder = None
-    if fine_tune_epochs is not None:
+    if fine_tune:
         encoder = tuned_encoder(
-            [*dataset.rows, *at_rest.rows], sounds.rows, fine_tune_epochs, options
+            [*given.rows, *at_rest.rows],
+            sounds.rows,
+            epochs=epochs,
+            seed=options.seed,
+            resting_label=options.resting_label or "neutral",
         )
     examples = prepare(dataset, options, ordinary=at_rest.rows, noise=sounds.rows, encoder=encoder)
     warn_of("skipped", examples.dataset.skipped)

@@ -1,0 +1,109 @@
+"""Fine-tuning: Whisper-tiny's first blocks learn from augmented speech and a larger teacher."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from streamload.errors import InputError
+from streamload.frontend.frames import Floats
+from streamload.models.encoder import Encoder
+from streamload_tools.cache import digest
+from streamload_tools.encoder.augment import Noises
+from streamload_tools.encoder.batches import Batch, batch_count, batches
+from streamload_tools.encoder.clips import speech_clips
+from streamload_tools.encoder.device import device
+from streamload_tools.encoder.export import export
+from streamload_tools.encoder.student import Student
+from streamload_tools.encoder.targets import make_targets
+from streamload_tools.encoder.teacher import teacher_features
+from streamload_tools.encoder.whisper import pretrained
+from streamload_tools.progress import track
+
+EPOCHS = 30
+HEAD_BATCHES = 100
+WARM_UP_EPOCHS = 0.5
+DECAY_SHARE = 0.6
+
+
+def fine_tune(
+    samples: Sequence[Floats],
+    labels: Sequence[str | None],
+    speakers: Sequence[str],
+    *,
+    noises: Noises,
+    checkpoints: Path,
+    epochs: int = EPOCHS,
+    seed: int = 0,
+    resting_label: str | None = "neutral",
+) -> Encoder:
+    """Tune on whole recordings at 16 kHz. The label None marks ordinary, unlabelled speech.
+
+    Each epoch is saved in the folder `checkpoints`. Called again with the same arguments, it
+    goes on from there and ends with the same weights as if it had never stopped.
+    """
+    clips = speech_clips(samples, labels, speakers)
+    if len({clip.label for clip in clips} - {None}) < 2:
+        raise InputError("fine-tuning needs speech with two labels or more")
+    sounds, labels, speakers = zip(*clips, strict=True)
+    targets = make_targets(teacher_features(sounds), labels, speakers, resting_label)
+    student = Student(pretrained(halved=True), targets)
+    optimiser = student.optimiser()
+
+    def heard_in(epoch: int) -> Iterator[Batch]:
+        return batches(sounds, noises, np.random.default_rng([seed, epoch]))
+
+    run = digest(*sounds, *noises, labels, speakers, resting_label, epochs, seed)
+    path = checkpoints / f"{run[:16]}.pt"
+    done = _resume(path, student, optimiser) if path.is_file() else 0
+    if not done:
+        student.fit_head(islice(heard_in(0), HEAD_BATCHES))
+    steps = batch_count(len(clips))
+    for epoch in range(done + 1, epochs + 1):
+        title = f"Fine-tuning, epoch {epoch} of {epochs}"
+        rates = [rate(epoch - 1 + (step + 0.5) / steps, epochs) for step in range(steps)]
+        loss = _learn(student, optimiser, track(heard_in(epoch), title, steps), rates)
+        _save(path, student, optimiser, epoch)
+        print(f"{title}: loss {loss:.3f}", file=sys.stderr, flush=True)
+    return export(student.network, speakers)
+
+
+def rate(elapsed_epochs: float, epochs: int) -> float:
+    """The share of the peak learning rate: it rises, holds, and falls to nothing."""
+    falling = (epochs - elapsed_epochs) / (DECAY_SHARE * epochs)
+    return min(elapsed_epochs / WARM_UP_EPOCHS, 1.0, falling)
+
+
+def _learn(
+    student: Student, optimiser: torch.optim.Optimizer, heard: Iterable[Batch], rates: list[float]
+) -> float:
+    """One epoch. Returns its mean loss."""
+    total = 0.0
+    for batch, share in zip(heard, rates, strict=True):
+        for group in optimiser.param_groups:
+            group["lr"] = share * group["peak"]
+        optimiser.zero_grad()
+        loss = student.loss(batch)
+        loss.backward()
+        optimiser.step()
+        total += loss.item()
+    return total / len(rates)
+
+
+def _save(path: Path, student: Student, optimiser: torch.optim.Optimizer, epoch: int) -> None:
+    state = {"student": student.state_dict(), "optimiser": optimiser.state_dict(), "epoch": epoch}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_suffix(".part")
+    torch.save(state, part)
+    part.replace(path)
+
+
+def _resume(path: Path, student: Student, optimiser: torch.optim.Optimizer) -> int:
+    state = torch.load(path, map_location=device(), weights_only=True)
+    student.load_state_dict(state["student"])
+    optimiser.load_state_dict(state["optimiser"])
+    print(f"Resuming after epoch {state['epoch']} from {path}", file=sys.stderr)
+    return state["epoch"]
