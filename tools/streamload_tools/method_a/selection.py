@@ -41,6 +41,7 @@ class Selection:
     rankings: Indices  # (states, features): positions in `feature_names`, best first
     pooled: Indices  # (features,): one ranking for all states
     elbow: dict[int, float]  # the squared error of k-means at each k
+    classes: int
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -69,7 +70,7 @@ def select(
     ]
     rankings, q_table = map(np.array, zip(*learnt, strict=True))
     pooled, _ = rank(evidence, sample.labels, balance)
-    return Selection(space, centroids, q_table, rankings, pooled, errors)
+    return Selection(space, centroids, q_table, rankings, pooled, errors, sample.classes)
 
 
 def held_out_evidence(sample: Sample) -> Floats:

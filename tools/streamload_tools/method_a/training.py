@@ -1,6 +1,7 @@
 """Training the HMMs of every subset that a selection calls for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,17 +30,18 @@ def train(
     *,
     seed: int = 0,
 ) -> MethodA:
-    """Each distinct subset's HMMs learn from the windows of all states. `seed` moves their start."""
+    """Each distinct subset's HMMs learn from all states' windows. `seed` moves their start."""
     phase = np.random.default_rng(seed).random()
     sample = Sample.of(selection.space, windows, labels, groups, WINDOWS)
+    sample = replace(sample, classes=selection.classes)  # a fold may lack the last class
     held = sample.folds(CALIBRATION_FOLDS) == 0
     members = [
-        train_member(selection.rankings[:, :size], sample, held, phase) for size in (*SIZES, None)
+        _member(selection.rankings[:, :size], sample, held, phase) for size in (*SIZES, None)
     ]
     return MethodA(selection.space, selection.centroids, selection.rankings[:, :3], tuple(members))
 
 
-def train_member(by_state: Indices, sample: Sample, held: Mask, phase: float = 0.5) -> Member:
+def _member(by_state: Indices, sample: Sample, held: Mask, phase: float) -> Member:
     """Calibrate on the `held` windows before the HMMs see them, then finish on all windows."""
     subsets, subset_of_state = np.unique(np.sort(by_state), axis=0, return_inverse=True)
     rest, held_out = sample if held.all() else sample.where(~held), sample.where(held)

@@ -1,0 +1,43 @@
+import csv
+
+import pytest
+
+from streamload_tools.benchmarks import hmm
+from streamload_tools.method_a import study
+
+
+@pytest.fixture
+def manifest(corpora, tmp_path):
+    """Anger against sadness from three of EmoDB's speakers, each a fold."""
+    lines = ["file,speaker,emotion,fold"]
+    with (corpora / "emodb" / "manifest.csv").open() as table:
+        rows = list(csv.DictReader(table))
+    for speaker in ("03", "08", "11"):
+        for emotion in ("anger", "sadness"):
+            own = [row for row in rows if (row["speaker"], row["emotion"]) == (speaker, emotion)]
+            paths = [corpora / "emodb" / row["file"] for row in own[:3]]
+            lines += [f"{path},{speaker},{emotion},{speaker}" for path in paths]
+    (tmp_path / "manifest.csv").write_text("\n".join(lines))
+    return tmp_path / "manifest.csv"
+
+
+def figure(printed, title):
+    line = next(line for line in printed.splitlines() if line.startswith(title))
+    return float(line.removeprefix(title).split()[0])
+
+
+def test_the_study_splits_the_margin_into_its_parts(manifest, capsys):
+    study.main([manifest], draws=1)
+    printed = capsys.readouterr().out
+    parts = figure(printed, "from the pool") + figure(
+        printed, "from the ensemble of selected subsets"
+    )
+    assert figure(printed, "selected ensemble") > 80
+    assert figure(printed, "method A over 13 MFCCs") == pytest.approx(parts, abs=0.11)
+
+
+def test_the_benchmark_trains_models_as_likely_as_hmmlearns(manifest, capsys):
+    hmm.main(manifest)
+    lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("held-out")]
+    ours, theirs = map(float, lines[-1].split(": ")[1].split(", hmmlearn "))
+    assert ours == pytest.approx(theirs, rel=0.1)
