@@ -13,8 +13,8 @@ ResultState = Literal["ok", "uncertain", "no_speech", "too_short"]
 class Envelope(msgspec.Struct, kw_only=True, tag_field="type", tag=str.lower):
     """The keys of every message."""
 
-    version: int = PROTOCOL_VERSION
-    stream: str
+    version: int = PROTOCOL_VERSION  # of the protocol; new keys and topics do not change it
+    stream: str  # the source's name, or `all` for a marker
     run: str  # changes whenever `seq` starts again
     seq: int  # counts within the topic
     time: float  # Unix seconds at which the newest audio was captured
@@ -31,16 +31,16 @@ class Envelope(msgspec.Struct, kw_only=True, tag_field="type", tag=str.lower):
 class Scored(Envelope, kw_only=True):
     """What one model makes of a span of speech."""
 
-    task: str
-    start_s: float
-    end_s: float
-    state: ResultState
+    task: str  # such as `emotion`
+    start_s: float  # where the speech starts, in seconds of the stream's audio
+    end_s: float  # where it ends
+    state: ResultState  # `ok` or `uncertain`; the others are for whole recordings
     label: str | None  # the most probable class when `state` is `ok`
-    probabilities: dict[str, float] | None
+    probabilities: dict[str, float] | None  # by label, in the model's order; they sum to 1
     cluster: int | None  # the k-means state
     selected_features: list[str] | None  # that state's top three
     members: dict[str, dict[str, float]] | None  # each member's own probabilities
-    model: str
+    model: str  # the task and a digest, which changes with the model
 
     @property
     def topic(self) -> str:
@@ -65,33 +65,34 @@ class Result(Scored, kw_only=True):
 class Prosody(Envelope, kw_only=True):
     """How the speech sounds, every hop while someone speaks. Null where it cannot be measured."""
 
-    start_s: float
-    end_s: float
+    start_s: float  # where the measured talk starts, in seconds of the stream's audio
+    end_s: float  # where it ends
     pitch_hz: float | None  # the median
     pitch_range_st: float | None = None  # from the 10th to the 90th percentile, in semitones
-    voiced_ratio: float | None = None
+    voiced_ratio: float | None = None  # the share of speech that has a pitch
     loudness_db: float | None  # the median level of speech, relative to full scale
-    loudness_range_db: float | None = None
+    loudness_range_db: float | None = None  # from the 10th to the 90th percentile
     syllables_per_s: float | None  # pauses included
     articulation_per_s: float | None = None  # syllables a second between the pauses
-    pause_ratio: float | None
-    pauses_per_min: float | None = None
-    pause_mean_s: float | None = None
-    pause_sd_s: float | None = None
-    pause_max_s: float | None = None
+    pause_ratio: float | None  # the share of the talk that is pauses of 200 ms or more
+    pauses_per_min: float | None = None  # how often those pauses come
+    pause_mean_s: float | None = None  # their mean length, or 0 without one
+    pause_sd_s: float | None = None  # the standard deviation of their lengths
+    pause_max_s: float | None = None  # the longest pause
     run_mean_s: float | None = None  # a run is the speech between two pauses
-    run_sd_s: float | None = None
-    run_max_s: float | None = None
+    run_sd_s: float | None = None  # the standard deviation of the runs' lengths
+    run_max_s: float | None = None  # the longest run
     vs_baseline: dict[str, float | None] | None = None  # each minus the enrolled speaker's own
 
 
 class Status(Envelope, kw_only=True):
     """A stream's health, on each change and every second."""
 
-    state: StreamState
+    state: StreamState  # what the input is doing
     level_db: float | None  # of the last half second, relative to full scale
     clipping: bool = False  # whether the input has hit full scale since the last status
     rate_hz: int | None = None  # the source's own sample rate
+    frames_per_s: float | None = None  # 100 when all audio arrives at real speed
     delay_s: float | None = None  # from the capture of the newest audio to its results
     dropped_frames: int = 0  # 10 ms frames lost to overload in this run
     hint: str | None = None  # what is wrong with the input, and what to do
@@ -100,7 +101,7 @@ class Status(Envelope, kw_only=True):
 class Marker(Envelope, kw_only=True):
     """A participant or trial marker, from `streamload mark`."""
 
-    text: str
+    text: str  # as the user gave it
 
 
 Message = Prediction | Utterance | Prosody | Status | Marker
