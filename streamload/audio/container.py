@@ -15,7 +15,7 @@ from streamload.errors import InputError
 NOTHING_ELSE = {"protocol_whitelist": "none"}
 PREROLL_S = 0.5  # a lossy decoder needs a run-up after a seek
 SHORTFALL_S = 0.25  # codecs pad, so a stated length is only this exact
-STATE_THEIR_LENGTH = {"aiff", "au", "flac", "matroska", "mov"}  # FFmpeg estimates the others
+STATE_THEIR_LENGTH = {"aiff", "au", "matroska", "mov"}  # FFmpeg estimates the others
 UNKNOWN_RIFF_BYTES = 0x7FFF_0000  # writers of a stream put a size from here up
 OGG_PAGE_BYTES = 65_307
 
@@ -53,11 +53,11 @@ class Track:
                 return
             now_s = (frame.time or 0.0) - origin_s
         while frame is not None:
+            timestamp_s = frame.time or 0.0
             yield now_s, frame
             now_s += frame.samples / frame.sample_rate
-            last, frame = frame, next(frames, None)
-        # Timestamps run ahead of the samples where a call's silences were not recorded.
-        self.is_damaged |= self._is_cut(max(now_s, last.time or 0.0))
+            frame = next(frames, None)
+        self.is_damaged |= self._is_cut(now_s, timestamp_s)
 
     def _seek(self, time_s: float) -> bool:
         if self._file.seekable() and self._stream.time_base:
@@ -79,10 +79,14 @@ class Track:
         except av.FFmpegError:
             self.is_damaged = True
 
-    def _is_cut(self, decoded_s: float) -> bool:
+    def _is_cut(self, decoded_s: float, last_timestamp_s: float) -> bool:
         if self._format in ("wav", "ogg"):
             is_cut = _riff_is_cut if self._format == "wav" else _ogg_is_cut
             return self._file.seekable() and is_cut(self._file)
+        if self._format == "flac":  # exact, which shows a damaged frame that was dropped too
+            return (self.stated_s or 0) > decoded_s + 1e-3
+        # Timestamps run ahead of the samples where a call's silences were not recorded.
+        decoded_s = max(decoded_s, last_timestamp_s)
         has_lame_header = self._format == "mp3" and bool(self._stream.start_time)
         is_own_length = bool(self._stream.duration) or len(self._container.streams) == 1
         is_stated = has_lame_header or (self._format in STATE_THEIR_LENGTH and is_own_length)
@@ -108,9 +112,14 @@ def open_track(path: Path) -> Iterator[Track]:
 
 
 def _riff_is_cut(file: BinaryIO) -> bool:
-    file.seek(4)
-    stated_bytes = int.from_bytes(file.read(4), "little")
-    return file.seek(0, os.SEEK_END) < stated_bytes < UNKNOWN_RIFF_BYTES
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    header = file.read(28)
+    if header.startswith(b"RF64"):
+        return size < int.from_bytes(header[20:], "little")
+    return header.startswith(b"RIFF") and (
+        size < int.from_bytes(header[4:8], "little") < UNKNOWN_RIFF_BYTES
+    )
 
 
 def _ogg_is_cut(file: BinaryIO) -> bool:

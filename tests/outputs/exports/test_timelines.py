@@ -1,0 +1,115 @@
+import csv
+from xml.etree import ElementTree
+
+import numpy as np
+import parselmouth
+import pytest
+from parselmouth.praat import call
+from PIL import Image
+
+from streamload.errors import StreamloadWarning
+from streamload.outputs.exports import write
+from streamload.outputs.exports.plot import COLOURS
+from support.published import marker, prediction, prosody, status, utterance
+
+BEGAN = 1_800_000_000
+ODD = 'say "é" $\\frac$ <b>'
+
+
+def spanning(make, start_s, end_s, began=BEGAN, **fields):
+    return make(start_s=start_s, end_s=end_s, time=began + end_s, **fields)
+
+
+SESSION = [
+    status(),
+    spanning(prediction, 1, 2),
+    spanning(prediction, 1, 2.5),
+    spanning(prosody, 1, 2.5),
+    marker("trial\t1", time=BEGAN + 2.75),
+    spanning(prediction, 1, 3, state="uncertain", label=None),
+    spanning(utterance, 1, 3.25),
+    spanning(prediction, 5, 6, label=ODD, probabilities={ODD: 1.0}),
+    spanning(utterance, 5, 6, label=ODD),
+]
+
+
+def read_by_praat(path):
+    grid, tiers = parselmouth.read(str(path)), {}
+    for tier in range(1, call(grid, "Get number of tiers") + 1):
+        if call(grid, "Is interval tier", tier):
+            noun, queries = "interval", ("start time", "end time", "label")
+        else:
+            noun, queries = "point", ("time", "label")
+        tiers[call(grid, "Get tier name", tier)] = [
+            tuple(call(grid, f"Get {query} of {noun}", tier, item) for query in queries)
+            for item in range(1, call(grid, f"Get number of {noun}s", tier) + 1)
+        ]
+    return tiers
+
+
+def test_praat_reads_the_textgrid(tmp_path):
+    write(SESSION, tmp_path / "a.TextGrid")
+    assert read_by_praat(tmp_path / "a.TextGrid") == {
+        "emotion prediction": [
+            (0, 1, ""),
+            (1, 2.5, "anger"),
+            (2.5, 3, "uncertain"),
+            (3, 5, ""),
+            (5, 6, ODD),
+        ],
+        "emotion utterance": [(0, 1, ""), (1, 3.25, "anger"), (3.25, 5, ""), (5, 6, ODD)],
+        "markers": [(2.75, "trial\t1")],
+    }
+
+
+def test_later_and_restarted_streams_share_one_clock(tmp_path):
+    messages = [
+        spanning(utterance, 1, 2),
+        spanning(utterance, 1, 2, began=BEGAN + 5, stream="guest"),
+        spanning(utterance, 1, 2, began=BEGAN + 10),
+    ]
+    write(messages, tmp_path / "a.TextGrid")
+    tiers = read_by_praat(tmp_path / "a.TextGrid")
+    assert {name: [start for start, _, text in tier if text] for name, tier in tiers.items()} == {
+        "mic emotion utterance": [1, 11],
+        "guest emotion utterance": [6],
+    }
+
+
+def test_audacity_labels_are_one_line_each(tmp_path):
+    write(SESSION, tmp_path / "a.txt")
+    with (tmp_path / "a.txt").open(encoding="utf-8") as file:
+        rows = list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    assert [(float(start), float(end), text) for start, end, text in rows] == [
+        (1, 3.25, "anger"),
+        (2.75, 2.75, "trial 1"),
+        (5, 6, ODD),
+    ]
+
+
+def test_silence_gives_files_that_still_open(tmp_path):
+    for name in ("a.TextGrid", "a.png"):
+        write([status()], tmp_path / name)
+    assert read_by_praat(tmp_path / "a.TextGrid") == {"no speech": [(0, 1, "")]}
+    assert Image.open(tmp_path / "a.png").width > 1000
+
+
+def test_the_picture_is_solid_where_and_as_far_as_the_label_held(tmp_path):
+    def solid_columns(end_s):
+        messages = [spanning(prediction, 0, end_s), spanning(prediction, 9, 10, label="neutral")]
+        write(messages, tmp_path / "a.png", replace=True)
+        pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))
+        return (pixels == list(bytes.fromhex(COLOURS[0][1:]))).all(axis=2).any(axis=0).sum()
+
+    assert solid_columns(6) / solid_columns(2) == pytest.approx(3, abs=0.05)
+
+
+def test_labels_stay_text_in_the_picture(tmp_path):
+    write(SESSION, tmp_path / "a.svg")
+    assert ODD in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+
+
+def test_a_picture_of_too_many_streams_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamload.outputs.exports.plot.MAX_PANELS", 2)
+    with pytest.warns(StreamloadWarning, match="first 2 of 3"):
+        write([prediction(stream=name) for name in "abc"], tmp_path / "a.pdf")
