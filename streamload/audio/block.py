@@ -7,6 +7,8 @@ import numpy as np
 
 from streamload.frontend.frames import Floats
 
+WAIT_S = 0.7  # the longest that a read waits
+
 
 @dataclass(frozen=True)
 class Block:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamload.audio.block import Block
+from streamload.audio.block import WAIT_S, Block
 from streamload.audio.clock import Offset
 from streamload.audio.resample import Conditioner
 from streamload.errors import InputError
@@ -23,7 +23,6 @@ CALLBACK_SAMPLES = RATE_HZ // CALLBACKS_PER_S
 SKIPPED_SAMPLES = CALLBACK_SAMPLES - (FRAME_SAMPLES - STEP_SAMPLES) - 38 * RATE_HZ // 1000
 
 BACKLOG_S = 60  # how much waits for a reader that has stalled
-WAIT_S = 0.6
 LOST_AFTER_S = 1.5
 CLOCK_MEMORY_S = 2.0
 
@@ -110,7 +109,6 @@ class Microphone:
         self._overflowed = False
         self._callbacks_wanted = 0
         self._block_samples = self.device.rate_hz // CALLBACKS_PER_S
-        self._heard_at = time.monotonic()
         try:
             self._stream = sound.RawInputStream(
                 self.device.rate_hz,
@@ -123,6 +121,7 @@ class Microphone:
             self._stream.start()
         except sound.PortAudioError as error:
             raise DeviceLost(f"cannot open {self.device.name!r}: {error}") from error
+        self._heard_at = time.monotonic()
 
     def _start_afresh(self) -> None:
         self._conditioner = Conditioner(self.device.rate_hz, self._channel)
@@ -166,11 +165,6 @@ class Microphone:
         skipped = max(0, SKIPPED_SAMPLES - self._resampled)
         self._resampled += len(samples)
         return Block(samples[skipped:], began + self._resampled / RATE_HZ, after_gap)
-
-    def discard(self) -> None:
-        """Forget what has come so far."""
-        self._arrived.clear()
-        self._heard_at = time.monotonic()
 
     def close(self) -> None:
         self._stream.close()

@@ -12,6 +12,11 @@ from streamload.extras import need as need
 
 # Command name to the module of `streamload.cli` that holds a function of that name.
 COMMANDS: dict[str, str] = {
+    "demo": "daemon",
+    "run": "daemon",
+    "start": "daemon",
+    "stop": "control",
+    "status": "control",
     "subscribe": "subscribe",
     "dashboard": "dashboard",
     "bridge": "bridge",
@@ -21,6 +26,15 @@ COMMANDS: dict[str, str] = {
     "enrol": "enrol",
     "speakers": "enrol",
     "record": "record",
+    "reload": "control",
+    "pause": "control",
+    "resume": "control",
+    "mark": "control",
+    "devices": "machine",
+    "doctor": "machine",
+    "service": "machine",
+    "capture": "remote",
+    "keys": "remote",
 }
 
 EXAMPLES = """Examples:\n

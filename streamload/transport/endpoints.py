@@ -14,6 +14,7 @@ from streamload.paths import runtime_dir
 from streamload.transport import keys
 
 Socket = zmq.Socket[bytes]
+Context = zmq.Context[Socket]
 
 PUBLISH = "publish"
 MAX_MESSAGE_BYTES = 1 << 20  # ZeroMQ hangs up on a peer that announces more
@@ -60,9 +61,9 @@ def next_port(endpoint: str, steps: int) -> str:
     return f"tcp://{tcp['host']}:{int(tcp['port']) + steps}"
 
 
-def new_socket(kind: int, **options: int) -> Socket:
+def new_socket(kind: int, context: Context | None = None, /, **options: int) -> Socket:
     """A socket that never holds up an exit. `options` are ZeroMQ's, in lower case."""
-    made: Socket = zmq.Context.instance().socket(kind)
+    made: Socket = (context or zmq.Context.instance()).socket(kind)
     # TCP's keepalive finds a vanished peer. ZeroMQ's own heartbeats would cut off a full queue.
     alive = {"tcp_keepalive": 1, "tcp_keepalive_idle": 5, "tcp_keepalive_intvl": 2}
     for option, value in {"linger": 0, "maxmsgsize": MAX_MESSAGE_BYTES, **alive, **options}.items():

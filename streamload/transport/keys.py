@@ -7,8 +7,8 @@ import os
 import re
 import secrets
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
+from typing import Any
 
 import zmq
 from zmq.utils import z85
@@ -16,6 +16,8 @@ from zmq.utils import z85
 from streamload.errors import InputError
 from streamload.names import check_name
 from streamload.paths import config_dir
+
+_doorkeepers: dict[zmq.Context[Any], Any] = {}
 
 
 def parse(key: str, origin: str | Path = "that") -> bytes:
@@ -43,7 +45,7 @@ def allow(name: str, key: str) -> None:
 
 def revoke(name: str) -> None:
     if not _allowed_file(name).exists():
-        raise InputError(f"no key called {name!r} is allowed: `streamload keys` lists them")
+        raise InputError(f"no key called {name!r} is allowed: see `streamload keys --list`")
     _allowed_file(name).unlink()
 
 
@@ -54,7 +56,8 @@ def guard(server: zmq.Socket[bytes]) -> None:
             "an endpoint beyond loopback, or with --secure, needs an allow-list: run "
             "`streamload keys` on the other machine, then `streamload keys --allow NAME=KEY` here"
         )
-    _start_doorkeeper()
+    if server.context not in _doorkeepers:
+        _doorkeepers[server.context] = _start_doorkeeper(server.context)
     server.curve_secretkey = _secret_key()
     server.curve_server = True
 
@@ -73,12 +76,17 @@ class _AllowList:
         return z85.decode(key).hex() in allowed().values()
 
 
-@cache
-def _start_doorkeeper() -> object:
+def dismiss(context: zmq.Context[Any]) -> None:
+    """Stop checking keys, once the guarded sockets are closed, so that `context` can end."""
+    if doorkeeper := _doorkeepers.pop(context, None):
+        doorkeeper.stop()
+
+
+def _start_doorkeeper(context: zmq.Context[Any]) -> Any:
     """Without an authenticator, CURVE admits any key."""
     from zmq.auth.thread import ThreadAuthenticator  # brings asyncio, which most runs never need
 
-    doorkeeper = ThreadAuthenticator(zmq.Context.instance())
+    doorkeeper = ThreadAuthenticator(context)
     doorkeeper.configure_curve_callback("*", _AllowList())
     doorkeeper.start()
     return doorkeeper

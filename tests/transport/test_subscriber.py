@@ -70,8 +70,7 @@ def test_asyncio_waits_without_blocking_and_survives_cancellation(publisher):
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(subscriber.receive(), 0.01)
             asyncio.get_running_loop().call_later(0.05, publish, publisher, marker)
-            async for message in subscriber:
-                return message
+            return await anext(aiter(subscriber))
 
     assert asyncio.run(scenario()) == marker
 

@@ -1,0 +1,49 @@
+"""A file, played at real speed."""
+
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from streamload.audio.block import Block
+from streamload.audio.container import open_track
+from streamload.audio.files import decode
+from streamload.errors import InputError, StreamloadWarning
+from streamload.frontend.frames import RATE_HZ
+
+
+class FileSource:
+    """Each read returns when its last sample is due. A late reader catches up and loses nothing."""
+
+    live = False
+
+    def __init__(self, path: Path, *, channel: int | None = None, start_s: float = 0) -> None:
+        self.rate_hz: int | None = None
+        self._chunks = decode(path, channel=channel, start_s=start_s)
+        self._decoded = np.empty(0, np.float32)
+        self._due = 0.0
+        if not start_s:  # a bad file is refused at the start; later it can only end early
+            self._decoded = next(self._chunks)
+        if path.is_file() and len(self._decoded):
+            with open_track(path) as track:
+                self.rate_hz = next(track.frames())[1].sample_rate
+
+    def start(self) -> None:
+        self._due = time.monotonic()
+
+    def stop(self) -> None:
+        """The file simply waits."""
+
+    def read(self, wanted: int) -> Block:
+        try:
+            while len(self._decoded) <= wanted and (chunk := next(self._chunks, None)) is not None:
+                self._decoded = np.concatenate((self._decoded, chunk))
+        except InputError as error:
+            warnings.warn(str(error), StreamloadWarning, stacklevel=1)
+        samples, self._decoded = self._decoded[:wanted], self._decoded[wanted:]
+        self._due += len(samples) / RATE_HZ
+        if (early_s := self._due - time.monotonic()) > 0:
+            time.sleep(early_s)
+        late_s = time.monotonic() - self._due
+        return Block(samples, time.time() - late_s, last=not len(self._decoded))

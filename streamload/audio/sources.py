@@ -1,0 +1,104 @@
+"""The sources of live streams: how they are written, and what each one can do. No heavy imports."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol
+
+import msgspec
+
+from streamload.errors import InputError
+from streamload.names import MAX_NAME_LENGTH, as_name, check_name
+
+if TYPE_CHECKING:
+    from streamload.audio.block import Block
+
+SampleType = Literal["int16", "int32", "float32", "uint8"]
+Channels = Annotated[int, msgspec.Meta(ge=1, le=1024)]
+
+
+class Source(Protocol):
+    """Sound that is read as it comes. `stop` holds it, and `start` goes on."""
+
+    live: bool  # whether it is better lost than late
+    rate_hz: int | None
+
+    def start(self) -> str | None:
+        """Return why there is no sound, if there is none."""
+
+    def stop(self) -> None: ...
+
+    def read(self, wanted: int) -> "Block":
+        """Wait for about `wanted` samples, but never for a whole second."""
+
+
+class SourceSpec(msgspec.Struct):
+    """One `[NAME=]SOURCE`, understood."""
+
+    name: str
+    kind: Literal["mic", "file", "stdin"]
+    target: str | None = None  # a device's name or a path
+    first_frame: int = 0
+
+
+class InputOptions(msgspec.Struct, kw_only=True):
+    channel: Channels | None = None
+    wait_for_device: bool = False
+    rate: int = 16_000  # this and the rest describe standard input
+    channels: Channels = 1
+    sample_type: SampleType = "int16"
+    live: bool = False
+
+
+def split(text: str, folder: Path = Path()) -> tuple[str | None, SourceSpec]:
+    """The name, if `text` gives one, and the source under its own default name."""
+    name, equals, source = text.partition("=")
+    if not equals or text.startswith("mic:") or (folder / text).exists():
+        name, source = "", text
+    given = check_name(name, "stream") if source != text else None
+    if source == "-":
+        return given, SourceSpec("stdin", "stdin")
+    if source == "mic" or source.startswith("mic:"):
+        return given, SourceSpec("mic", "mic", source.removeprefix("mic")[1:] or None)
+    path = folder / Path(source).expanduser()
+    return given, SourceSpec(as_name(path.stem), "file", str(path))
+
+
+def parse(texts: list[str]) -> list[SourceSpec]:
+    """Streams that would share a default name are numbered: take, take-2, take-3."""
+    found = [split(text) for text in texts]
+    taken = Counter(given for given, _ in found if given)
+    if repeated := [name for name, count in taken.items() if count > 1]:
+        raise InputError(f"two sources are called {repeated[0]}: give each its own name")
+    if sum(spec.kind == "stdin" for _, spec in found) > 1:
+        raise InputError("only one source can be standard input")
+    for given, spec in found:
+        name, number = given or spec.name, 1
+        while not given and name in taken:
+            number += 1
+            name = f"{spec.name[: MAX_NAME_LENGTH - 6]}-{number}"
+        spec.name, taken[name] = name, 1
+    return [spec for _, spec in found]
+
+
+def open_source(spec: SourceSpec, options: InputOptions) -> Source:
+    """Only the libraries of this kind of source are loaded: FFmpeg alone is tens of megabytes."""
+    if spec.kind == "mic":
+        from streamload.audio.reconnect import MicrophoneSource
+
+        return MicrophoneSource(spec.target, channel=options.channel, wait=options.wait_for_device)
+    if spec.kind == "file":
+        from streamload.audio.playback import FileSource
+        from streamload.frontend.frames import seconds
+
+        start_s = seconds(spec.first_frame)
+        return FileSource(Path(str(spec.target)), channel=options.channel, start_s=start_s)
+    from streamload.audio.pcm import PcmSource
+
+    return PcmSource(
+        0,
+        rate_hz=options.rate,
+        channels=options.channels,
+        sample_type=options.sample_type,
+        channel=options.channel,
+        live=options.live,
+    )

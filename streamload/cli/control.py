@@ -1,0 +1,133 @@
+"""Commands for a daemon that is running."""
+
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamload.cli import daemon_options as flags
+from streamload.cli.columns import print_table
+
+if TYPE_CHECKING:
+    from streamload.daemon.protocol import Overview
+
+SLOW_S = 45.0  # loading models and opening devices take their time
+
+
+def stop() -> None:
+    """Stop the daemon, once it has published what it holds.
+
+    Example: streamload stop
+    """
+    from streamload.daemon import control
+
+    try:
+        control.stop()
+    except control.NotRunning:
+        print("streamload: no daemon is running", file=sys.stderr)
+
+
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show the daemon's endpoint and models, and each stream's health. Exits 1 without a daemon.
+
+    Example: streamload status --json
+    """
+    import msgspec
+
+    from streamload.daemon import control, protocol
+
+    try:
+        overview = control.ask(protocol.Inspect())
+    except control.NotRunning:
+        if as_json:
+            print('{"running":false}')
+        raise
+    if as_json:
+        print(msgspec.json.encode(overview).decode())
+    else:
+        _describe(overview)
+
+
+def reload(model: flags.Models = None) -> None:
+    """Read the models again, or swap in others, with no gap. A bad model changes nothing.
+
+    Example: streamload reload --model emotion --model my-load-model
+    """
+    from streamload.daemon import control, protocol
+    from streamload.daemon.settings import anchor_model
+
+    models = [anchor_model(each, Path()) for each in model or []]
+    print(*control.ask(protocol.Reload(models or None), SLOW_S).models, sep="\n")
+
+
+def pause() -> None:
+    """Release the microphone, and hold every other source.
+
+    Example: streamload pause
+    """
+    from streamload.daemon import control, protocol
+
+    control.ask(protocol.Run(on=False), SLOW_S)
+
+
+def resume() -> None:
+    """Take the microphone again after `pause`.
+
+    Example: streamload resume
+    """
+    from streamload.daemon import control, protocol
+
+    control.ask(protocol.Run(on=True), SLOW_S)
+
+
+def mark(text: Annotated[str, typer.Argument(help="Any text, of up to 1,000 characters.")]) -> None:
+    """Put a marker on the topic marker/all/ and into the daemon's --log.
+
+    Example: streamload mark "participant 7, trial 3"
+    """
+    from streamload.daemon import control, protocol
+
+    control.ask(protocol.Mark(text.encode(errors="replace").decode()))
+
+
+def _describe(overview: "Overview") -> None:
+    from streamload.outputs.terminal import printable
+
+    facts = {
+        "daemon": f"{'paused' if overview.paused else 'running'}, process {overview.pid}, "
+        f"up {timedelta(seconds=round(overview.uptime_s))}",
+        "publish": overview.publish,
+        "listen": " ".join(overview.listen),
+        "models": " ".join(overview.models),
+        "log": overview.log,
+        "late": overview.late_predictions and f"{overview.late_predictions} predictions withheld",
+        "unlogged": overview.unlogged_messages and f"{overview.unlogged_messages} messages",
+    }
+    for name, fact in facts.items():
+        if fact:
+            print(printable(f"{name:<9} {fact}"))
+    rows = [("stream", "state", "level", "input", "rate", "delay", "dropped", "restarts", "")]
+    rows += [
+        (
+            stream.stream,
+            stream.state,
+            _or_dash("{:.0f} dB", stream.level_db),
+            _or_dash("{} Hz", stream.rate_hz),
+            _or_dash("{:.0f} frames/s", stream.frames_per_s),
+            _or_dash("{:.3f} s", stream.delay_s),
+            str(stream.dropped_frames),
+            str(stream.restarts),
+            printable(stream.hint or ""),
+        )
+        for stream in overview.streams
+    ]
+    print()
+    print_table(rows)
+
+
+def _or_dash(form: str, value: float | None) -> str:
+    return "-" if value is None else form.format(value)

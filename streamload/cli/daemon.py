@@ -1,0 +1,106 @@
+"""`demo`, `run` and `start`."""
+
+import inspect
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from streamload.cli import daemon_options as flags
+
+if TYPE_CHECKING:
+    from streamload.daemon.settings import Settings
+
+DEMO_CLIP = Path(__file__).parents[1] / "assets" / "demo.opus"
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print each message as a line of JSON.")]
+
+
+def _settings(
+    source: flags.Sources = None,
+    channel: flags.Channel = None,
+    wait_for_device: flags.WaitForDevice = None,
+    rate: flags.Rate = None,
+    channels: flags.Channels = None,
+    sample_type: flags.SampleType = None,
+    live: flags.Live = None,
+    model: flags.Models = None,
+    speaker: flags.Speakers = None,
+    speaking_task: flags.SpeakingTask = None,
+    workers: flags.Workers = None,
+    publish: flags.Publish = None,
+    log: flags.Log = None,
+    listen: flags.Listen = None,
+    secure: flags.Secure = None,
+    config: flags.Config = None,
+) -> "Settings":
+    given = dict(locals())
+    from streamload.daemon.settings import load
+
+    return load(given.pop("config"), **given)
+
+
+def _takes_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a signature, so put the flags of `_settings` in place of `**given`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    shared = inspect.signature(_settings).parameters.values()
+    command.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
+    return command
+
+
+@_takes_settings
+def run(
+    as_json: AsJson = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Only publish; print nothing.")] = False,
+    **given: Any,
+) -> None:
+    """Run the daemon in the foreground, with a live view, until its sources end.
+
+    Example: streamload run --source mic:USB --source guest=interview.wav
+    """
+    _run(_settings(**given), as_json, quiet)
+
+
+@_takes_settings
+def start(**given: Any) -> None:
+    """Start the daemon in the background, and print its endpoint once it is ready.
+
+    Example: streamload start --log study.jsonl --publish tcp://127.0.0.1:5556
+    """
+    from streamload.daemon import background
+
+    print(background.start(_settings(**given)))
+
+
+def demo(as_json: AsJson = False) -> None:
+    """Play a bundled clip through the real processes. It needs no microphone or network.
+
+    Example: streamload demo
+    """
+    from streamload.daemon.control import AlreadyRunning
+    from streamload.daemon.settings import Settings
+
+    print("streamload: analysing a clip of synthetic speech, at real speed", file=sys.stderr)
+    settings = Settings(source=[f"demo={DEMO_CLIP}"])
+    try:
+        _run(settings, as_json)
+    except AlreadyRunning:
+        with tempfile.TemporaryDirectory() as home:  # beside the user's daemon, not through it
+            os.environ["STREAMLOAD_HOME"] = home
+            _run(settings, as_json)
+
+
+def _run(settings: "Settings", as_json: bool, quiet: bool = False) -> None:
+    from streamload.daemon import foreground
+
+    if quiet:
+        foreground.run(settings, None)
+    else:
+        from streamload.outputs.terminal import show
+
+        foreground.run(settings, partial(show, as_json=as_json))

@@ -1,0 +1,68 @@
+"""`capture` and `keys`: streams from one machine, inference on another."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from streamload.cli import daemon_options as flags
+from streamload.cli.columns import print_table
+
+
+def capture(
+    connect: Annotated[
+        list[str],
+        typer.Option(metavar="ENDPOINT", help="A host's --listen port. Repeat to spread sources."),
+    ],
+    server_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="What `streamload keys` prints on the host.")
+    ] = None,
+    source: flags.Sources = None,
+    channel: flags.Channel = None,
+    wait_for_device: flags.WaitForDevice = None,
+    rate: flags.Rate = None,
+    channels: flags.Channels = None,
+    sample_type: flags.SampleType = None,
+    live: flags.Live = None,
+) -> None:
+    """Capture here, and send the frames to a daemon on another machine.
+
+    Example: streamload capture --source booth1=mic --connect tcp://lab:7000 --server-key KEY
+    """
+    given = {
+        name: value for name, value in locals().items() if name not in ("connect", "server_key")
+    }
+    from streamload.daemon import remote, settings
+
+    remote.feed(settings.from_flags(**given), connect, server_key)
+
+
+def keys(
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=KEY", help="Let the machine with this public key connect."),
+    ] = None,
+    revoke: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Refuse its new connections.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="Show the allow-list.")] = False,
+) -> None:
+    """Print this machine's public key, making the pair if needed, or edit the allow-list.
+
+    Example: streamload keys --allow laptop=KEY
+    """
+    from streamload.transport import keys
+
+    for text in allow or []:
+        name, _, key = text.rpartition("=")
+        keys.allow(name, key)
+        print(f"streamload: {name} may connect", file=sys.stderr)
+    for name in revoke or []:
+        keys.revoke(name)
+        print(
+            f"streamload: {name} is refused; a restart cuts its open connections", file=sys.stderr
+        )
+    if listing:
+        print_table(list(keys.allowed().items()))
+    elif not allow and not revoke:
+        print(keys.public_key())

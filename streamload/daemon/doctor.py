@@ -1,0 +1,96 @@
+"""Checks of what the daemon needs, each with what to do if it fails."""
+
+import multiprocessing
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from streamload import baselines
+from streamload.audio.microphone import Microphone, devices
+from streamload.audio.sources import SourceSpec
+from streamload.daemon import control, protocol, settings
+from streamload.daemon.feed import clips
+from streamload.daemon.served import CLIPPING_HINT, ZEROS_HINT
+from streamload.errors import InputError, StreamloadError
+from streamload.frontend.frames import RATE_HZ
+from streamload.models.folder import load_all
+
+Result = TypeVar("Result")
+
+LISTEN_S = 2
+HUNG_S = 15
+QUIET_DB = -50
+
+
+class Finding(NamedTuple):
+    subject: str
+    is_fine: bool
+    text: str
+
+
+def examine(config: Path | None, **flags: Any) -> Iterator[Finding]:
+    try:
+        chosen = settings.load(config, **flags)
+        sources, speakers = chosen.sources(), chosen.speakers()
+    except InputError as error:
+        yield Finding("settings", False, str(error))
+        return
+    file = config or settings.default_file()
+    yield Finding("settings", True, str(file) if file.exists() else f"defaults; no {file}")
+    yield (portaudio := _check("PortAudio", lambda: f"{len(apart(devices))} input devices"))
+    for spec in sources:
+        if spec.kind == "mic" and portaudio.is_fine:
+            yield _check(spec.name, apart, _level, spec, chosen.channel)
+    yield _check("models", _models, chosen)
+    for name in speakers.values():
+        yield _check(name, _baseline, name)
+    yield _check("daemon", _daemon)
+
+
+def apart(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `function` in a process that can be killed: a frozen sound server hangs its clients."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(HUNG_S)
+        except multiprocessing.TimeoutError:
+            raise StreamloadError("the sound server does not answer: restart it") from None
+
+
+def _check(subject: str, check: Callable[..., str], *arguments: Any) -> Finding:
+    try:
+        return Finding(subject, True, check(*arguments))
+    except (StreamloadError, OSError) as error:
+        return Finding(subject, False, str(error))
+
+
+def _level(spec: SourceSpec, channel: int | None) -> str:
+    samples = np.empty(0, np.float32)
+    with closing(Microphone(spec.target, channel)) as microphone:
+        while (wanted := LISTEN_S * RATE_HZ - len(samples)) > 0:
+            samples = np.concatenate((samples, microphone.read(wanted).samples))
+    device = f"{microphone.device.name!r} at {microphone.device.rate_hz} Hz"
+    if not samples.any() or clips(samples):
+        raise InputError(f"{device}: {CLIPPING_HINT if samples.any() else ZEROS_HINT}")
+    peak_db = 20 * np.log10(np.abs(samples).max())
+    advice = "; if you were speaking, raise its gain" if peak_db < QUIET_DB else ""
+    return f"{device}, peak {peak_db:.0f} dB{advice}"
+
+
+def _models(chosen: settings.Settings) -> str:
+    return " ".join(
+        model.id for model in load_all(chosen.model, speaking_task=chosen.speaking_task)
+    )
+
+
+def _baseline(name: str) -> str:
+    return f"a baseline of {baselines.speech_s(baselines.load(name)):.0f} s of speech"
+
+
+def _daemon() -> str:
+    try:
+        return f"running as process {control.ask(protocol.Inspect()).pid}"
+    except control.NotRunning:
+        return "not running"

@@ -1,0 +1,101 @@
+"""One source's blocks of samples, as packets of half a second. Pure: no socket and no waiting."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from streamload.audio.block import Block
+from streamload.audio.sources import Source
+from streamload.features.window import HOP_FRAMES
+from streamload.frontend.analyser import Analyser, samples_for
+from streamload.frontend.frames import FRAMES_PER_S, RATE_HZ, STEP_SAMPLES, Floats
+from streamload.transport.wire import MAX_TEXT, Packet
+
+FULL_SCALE = 0.98
+CLIPPED_SHARE = 0.001  # a normalised recording touches full scale without clipping
+
+
+class Feed:
+    """Each packet ends on the very sample that completes a window, so no prediction waits."""
+
+    def __init__(self, name: str, source: Source, first_frame: int = 0) -> None:
+        self.name, self.source = name, source
+        self.position = first_frame
+        self.dropped_frames = 0
+        self._take = secrets.token_hex(4)
+        self._sent_time = 0.0  # when the newest frame that went out was captured
+        self._is_interrupted = False
+        self._start_afresh()
+
+    @property
+    def wanted(self) -> int:
+        """The samples that the next packet still needs."""
+        return self._packet_samples - len(self._pending)
+
+    def interrupt(self) -> None:
+        """Live sound goes unheard for a known reason: the coming gap is not a loss."""
+        self._is_interrupted = self.source.live
+
+    def news(self, problem: str | None) -> Packet:
+        """A packet without frames, which says that the source is there or why it is not."""
+        return self._packet(time=time.time(), problem=problem and problem[:MAX_TEXT])
+
+    def push(self, block: Block) -> Iterator[Packet]:
+        if block.problem:
+            self.interrupt()
+            yield self.news(block.problem)
+        if len(block.samples) and (block.after_gap or self._is_interrupted):
+            self._skip_to(block.time - len(block.samples) / RATE_HZ)
+        self._pending = np.concatenate((self._pending, block.samples))
+        while self.wanted <= 0:
+            yield self._analyse(self._packet_samples, block.time)
+        if block.last:
+            yield self._analyse(len(self._pending), block.time, last=True)
+
+    def _analyse(self, count: int, newest_time: float, last: bool = False) -> Packet:
+        samples, self._pending = self._pending[:count], self._pending[count:]
+        self._packet_samples = HOP_FRAMES * STEP_SAMPLES
+        frames = self._analyser.push(samples)
+        captured = newest_time - len(self._pending) / RATE_HZ
+        # A piped recording comes faster than it was spoken, and its time must not run backwards.
+        self._sent_time = captured if self.source.live else max(captured, self._sent_time)
+        packet = self._packet(
+            time=self._sent_time, data=frames.tobytes(), clipping=clips(samples), last=last
+        )
+        self.position += len(frames)
+        return packet
+
+    def _skip_to(self, resumed_time: float) -> None:
+        """Positions keep step with the clock, in whole hops."""
+        if self._sent_time:
+            hops = round((resumed_time - self._sent_time) * FRAMES_PER_S / HOP_FRAMES)
+            skipped = max(1, hops) * HOP_FRAMES
+            self.position += skipped
+            self.dropped_frames += 0 if self._is_interrupted else skipped
+            self._sent_time = resumed_time
+        self._is_interrupted = False
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._analyser = Analyser()
+        self._pending = np.empty(0, np.float32)
+        self._packet_samples = samples_for(HOP_FRAMES)
+
+    def _packet(self, **fields: Any) -> Packet:
+        return Packet(
+            stream=self.name,
+            take=self._take,
+            live=self.source.live,
+            first_frame=self.position,
+            sent=time.time(),
+            rate_hz=self.source.rate_hz,
+            dropped_frames=self.dropped_frames,
+            **fields,
+        )
+
+
+def clips(samples: Floats) -> bool:
+    return bool(np.count_nonzero(np.abs(samples) >= FULL_SCALE) > CLIPPED_SHARE * len(samples))

@@ -1,0 +1,45 @@
+"""The daemon in this process, with its messages on show."""
+
+import os
+import queue
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+
+from streamload.daemon.settings import Settings
+from streamload.daemon.signals import on_signal
+from streamload.daemon.supervisor import Supervisor
+from streamload.messages import Message
+
+BACKLOG = 100_000  # messages that wait for a blocked terminal or pipe; it misses later ones
+
+
+def run(settings: Settings, show: Callable[[Iterable[Message]], None] | None) -> None:
+    """The supervisor has its own thread, so a slow display never holds up a subscriber."""
+    shown: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+
+    def view(message: Message) -> None:
+        if shown.qsize() < BACKLOG:
+            shown.put(message)
+
+    def announce(endpoint: str) -> None:
+        with suppress(OSError):
+            print(f"streamload: publishing on {endpoint}", file=sys.stderr)
+
+    os.umask(0o077)
+    supervisor = Supervisor(settings, view if show else None)
+    on_signal(supervisor.stop)
+    if show is None:
+        supervisor.run(announce)
+        return
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(supervisor.run, announce)
+        running.add_done_callback(lambda _: shown.put(None))
+        try:
+            if first := shown.get():  # a failure to start leaves one line, and no empty view
+                show(chain([first], iter(shown.get, None)))
+        finally:
+            supervisor.stop()
+        running.result()

@@ -1,0 +1,120 @@
+"""The inference process: frames from capture to messages for the supervisor to publish."""
+
+import math
+import time
+import warnings
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import zmq
+
+from streamload.daemon.link import Link, serve
+from streamload.daemon.protocol import Finish, InferenceJob, Loaded, Publish, Reload, Run
+from streamload.daemon.streams import Streams
+from streamload.errors import StreamloadError, StreamloadWarning
+from streamload.models.folder import load_all
+from streamload.models.model import Model
+from streamload.transport import endpoints, wire
+from streamload.transport.wire import Refused
+
+QUEUED_PACKETS = 4  # for each sender; ZeroMQ serves the senders in turn
+IDLE_MS = 600  # a little over the time between packets
+LOADING_MS = 20
+TICK_S = 0.4
+COMPLAIN_EVERY_S = 10
+
+
+class Worker:
+    def __init__(self, job: InferenceJob, link: Link) -> None:
+        self._job, self._link = job, link
+        self._poller = zmq.Poller()
+        self._poller.register(link.socket, zmq.POLLIN)
+        self._local = self._inlet(job.endpoint, secure=False)
+        if job.listen:
+            self._inlet(job.listen, secure=job.secure)
+        models = self._load(job.models)
+        self._streams = Streams(job, models)
+        self._loading: Future[list[Model]] | None = None
+        self._deadline = math.inf
+        self._ticked_at = self._complained_at = -math.inf
+        self._refused = 0
+        link.send(Loaded([model.id for model in models]))
+        link.enter("running")
+
+    def run(self) -> None:
+        while self._is_needed():
+            for socket, _ in self._poller.poll(self._wait_ms()):
+                if socket is self._link.socket:
+                    self._obey()
+                else:
+                    self._receive(socket)
+            if self._loading and self._loading.done():
+                self._swap(self._loading)
+            if time.monotonic() - self._ticked_at >= TICK_S:
+                self._ticked_at = time.monotonic()
+                self._publish(self._streams.tick())
+            self._link.beat()
+        self._publish(self._streams.end())
+
+    def _is_needed(self) -> bool:
+        is_finishing = self._deadline < math.inf
+        return not is_finishing or (
+            self._streams.expects_more and time.monotonic() < self._deadline
+        )
+
+    def _wait_ms(self) -> int:
+        return LOADING_MS if self._loading or self._deadline < math.inf else IDLE_MS
+
+    def _inlet(self, endpoint: str, secure: bool) -> endpoints.Socket:
+        socket = endpoints.new_socket(zmq.PULL, rcvhwm=QUEUED_PACKETS)
+        endpoints.bind(socket, endpoint, secure=secure)
+        self._poller.register(socket, zmq.POLLIN)
+        return socket
+
+    def _load(self, names: list[str]) -> list[Model]:
+        return load_all(names, speaking_task=self._job.speaking_task)
+
+    def _obey(self) -> None:
+        match self._link.order():
+            case Run(on):
+                self._streams.pause(not on)
+                self._publish(self._streams.tick())
+                self._link.enter("running" if on else "held")
+            case Reload(models):  # on another thread, while the old models go on predicting
+                self._loading = ThreadPoolExecutor(1).submit(self._load, models or self._job.models)
+            case Finish(within_s):
+                self._deadline = min(self._deadline, time.monotonic() + within_s)
+
+    def _swap(self, loaded: Future[list[Model]]) -> None:
+        self._loading = None
+        try:
+            models = loaded.result()
+        except (StreamloadError, OSError) as error:
+            self._link.send(Loaded([], str(error)))
+        else:
+            self._streams.swap(models)
+            self._link.send(Loaded([model.id for model in models]))
+
+    def _receive(self, socket: endpoints.Socket) -> None:
+        try:
+            packet = wire.decode(socket.recv())
+            self._publish(self._streams.push(packet, remote=socket is not self._local))
+        except Refused as error:
+            self._complain(error)
+
+    def _complain(self, error: Refused) -> None:
+        self._refused += 1
+        if time.monotonic() - self._complained_at >= COMPLAIN_EVERY_S:
+            self._complained_at = time.monotonic()
+            text = f"refused a packet ({self._refused} so far): {str(error)[:200]!r}"
+            warnings.warn(text, StreamloadWarning, stacklevel=1)
+
+    def _publish(self, batches: Iterable[Publish]) -> None:
+        for batch in batches:
+            if batch.messages:
+                self._link.send(batch)
+                self._link.beat()
+
+
+if __name__ == "__main__":
+    serve(lambda job, link: Worker(job, link).run(), InferenceJob)

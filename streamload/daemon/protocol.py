@@ -1,0 +1,128 @@
+"""What the supervisor says to its children and to the command line. Not a public interface."""
+
+from typing import Literal
+
+import msgspec
+
+from streamload.audio.sources import InputOptions, SourceSpec
+from streamload.messages import Message, Status
+
+PATIENCE_S = 2.0  # a child that is silent for this long is killed
+STARTING_S = 30.0
+MAX_AGE_S = 1.0  # live audio that is older is dropped unheard
+MAX_DELAY_S = 1.5  # and a live prediction that is older is never published
+WARNING = "warning: "  # opens a line of a child's standard error that is meant for the user
+
+Phase = Literal["starting", "held", "running", "done"]
+
+
+class Struct(msgspec.Struct, tag=True):
+    pass
+
+
+# A child's job is given on its command line.
+
+
+class CaptureJob(Struct):
+    sources: list[SourceSpec]
+    options: InputOptions
+    endpoint: str
+    remote: bool = False
+    server_key: str | None = None
+
+
+class InferenceJob(Struct):
+    endpoint: str
+    listen: str | None
+    secure: bool
+    models: list[str]
+    speaking_task: str | None
+    speakers: dict[str, str]
+    expected: dict[str, bool]  # the local streams that it serves, and whether each is live
+    reserved: list[str]  # the names of all local streams
+
+
+# Requests come from the command line. The first three also go to children, as orders.
+
+
+class Run(Struct):
+    on: bool
+
+
+class Reload(Struct):
+    models: list[str] | None = None
+
+
+class Finish(Struct):
+    within_s: float = 0.0
+
+
+class Mark(Struct):
+    text: str
+
+
+class Inspect(Struct):
+    pass
+
+
+# Reports come from a child.
+
+
+class Beat(Struct):
+    phase: Phase
+    patience_s: float
+    positions: dict[str, int] | None = None  # the next frame of each source that has not ended
+
+
+class Publish(Struct):
+    messages: list[Message]
+    live: bool
+
+
+class Loaded(Struct):
+    models: list[str]
+    error: str | None = None
+
+
+class Failed(Struct):
+    error: str
+    is_input: bool = True
+
+
+# The supervisor answers each request with `Failed` or an `Overview`.
+
+
+class Process(msgspec.Struct):
+    name: str
+    pid: int | None
+    restarts: int
+
+
+class StreamOverview(Status, kw_only=True, tag="status"):
+    restarts: int = 0  # of the processes that serve it
+
+
+class Overview(Struct, tag="daemon", kw_only=True):
+    running: bool = True
+    pid: int
+    publish: str
+    listen: list[str]
+    paused: bool
+    models: list[str]
+    uptime_s: float
+    late_predictions: int  # withheld for their age
+    unlogged_messages: int  # missing from the journal, as when the disk is full
+    log: str
+    streams: list[StreamOverview]
+    processes: list[Process]
+
+
+Order = Run | Reload | Finish
+Request = Order | Mark | Inspect
+Report = Beat | Publish | Loaded | Failed
+
+encode = msgspec.msgpack.encode
+decode_order = msgspec.msgpack.Decoder(Order).decode
+decode_request = msgspec.msgpack.Decoder(Request).decode
+decode_report = msgspec.msgpack.Decoder(Report).decode
+decode_reply = msgspec.msgpack.Decoder(Overview | Failed).decode

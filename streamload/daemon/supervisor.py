@@ -1,0 +1,147 @@
+"""The supervisor: it starts capture and inference, publishes, and answers the command line."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import zmq
+from msgspec.structs import asdict
+
+from streamload.daemon import control, protocol
+from streamload.daemon.captures import Captures
+from streamload.daemon.child import Child
+from streamload.daemon.crew import Crew
+from streamload.daemon.logs import log, log_file, open_log
+from streamload.daemon.protocol import Failed, Loaded, Overview, Process, Publish, StreamOverview
+from streamload.daemon.publisher import Publisher
+from streamload.daemon.settings import Settings
+from streamload.daemon.workers import Workers, inlets
+from streamload.errors import InputError, StreamloadError
+from streamload.messages import Message
+from streamload.transport import endpoints
+
+JOINING_S = 0.25  # a waiting ZeroMQ subscriber knocks every 0.1 to 0.2 s
+SWITCH_S = 8.0
+
+
+class Supervisor:
+    """Holds the lock and the sockets from construction until `run` ends."""
+
+    def __init__(self, settings: Settings, view: Callable[[Message], object] | None = None) -> None:
+        self._settings, self._is_paused = settings, False
+        self._worker_of: dict[str, Child] = {}
+        self._requests: list[list[bytes]] = []
+        with ExitStack() as held:
+            held.enter_context(control.only_daemon())
+            open_log()
+            self._publisher = Publisher(view)
+            held.callback(self._publisher.close)
+            self._publisher.open(settings)
+            self._opened_at = time.monotonic()
+            self._control = held.enter_context(endpoints.new_socket(zmq.ROUTER))
+            held.callback(endpoints.unlink, endpoints.bind(self._control, control.endpoint()))
+            self._crew = Crew(self._hear)
+            held.callback(self._crew.close)
+            self._crew.attend(self._control, self._take_request)
+            self._captures = Captures(self._crew, settings.sources(), settings, inlets(settings))
+            self._workers = Workers(self._crew, settings, self._captures)
+            held.callback(self._workers.unlink)
+            self._held = held.pop_all()
+
+    def stop(self) -> None:
+        """Safe from a signal handler or another thread."""
+        self._crew.stop()
+
+    def run(self, on_ready: Callable[[str], object]) -> None:
+        """Until told to stop, or until every source has ended and none can join."""
+        crew = self._crew
+        with self._held:
+            crew.until(lambda: self._workers.are_settled or crew.must_stop)
+            crew.until(lambda: crew.must_stop, self._opened_at + JOINING_S - time.monotonic())
+            self._captures.start()
+            crew.is_strict = False
+            if not crew.must_stop:
+                log.info("ready: publishing on %s", self._publisher.endpoint)
+                on_ready(self._publisher.endpoint)
+            while not self._is_over():
+                crew.until(lambda: self._requests or self._is_over())
+                if self._requests:
+                    self._answer(self._requests.pop(0))
+            self._captures.finish()
+            self._workers.finish()
+            log.info("stopped")
+
+    def _is_over(self) -> bool:
+        return self._crew.must_stop or (self._captures.are_done and not self._settings.listen)
+
+    def _hear(self, child: Child, report: protocol.Report) -> None:
+        if isinstance(report, Publish):
+            self._publisher.publish(report)
+            self._worker_of[stream := report.messages[0].stream] = child
+            if stream not in self._publisher.statuses:
+                del self._worker_of[stream]
+        elif isinstance(report, Loaded):
+            self._workers.hear(child, report)
+        else:
+            self._captures.hear(child, report)
+
+    def _take_request(self) -> None:
+        """Those that wait for children queue, one behind another. The rest are answered at once."""
+        parts = self._control.recv_multipart()
+        if isinstance(control.read(parts[-1]), protocol.Run | protocol.Reload):
+            self._requests.append(parts)
+        else:
+            self._answer(parts)
+
+    def _answer(self, parts: list[bytes]) -> None:
+        reply: Overview | Failed
+        try:
+            self._obey(control.read(parts[-1]))
+            reply = self._overview()
+        except StreamloadError as error:
+            log.warning("%s", error)
+            reply = Failed(str(error), isinstance(error, InputError))
+        self._control.send_multipart([parts[0], protocol.encode(reply)])
+
+    def _obey(self, request: protocol.Request | None) -> None:
+        match request:
+            case protocol.Finish():
+                self.stop()
+            case protocol.Mark(text):
+                self._publisher.mark(text)
+            case protocol.Reload(models):
+                self._workers.reload(models)
+            case protocol.Run(on):
+                self._switch(on)
+            case None:
+                raise StreamloadError("the daemon is of another version: restart it")
+
+    def _switch(self, on: bool) -> None:
+        crew, self._is_paused = self._crew, not on
+        crew.switch(crew.children, on)
+        crew.until(lambda: self._captures.are_settled or crew.must_stop, SWITCH_S)
+        log.info("resumed" if on else "paused")
+
+    def _overview(self) -> Overview:
+        def restarts(stream: str) -> int:
+            serving = self._captures.child_of.get(stream), self._worker_of.get(stream)
+            return sum(child.restarts for child in serving if child)
+
+        publisher = self._publisher
+        return Overview(
+            pid=os.getpid(),
+            publish=publisher.endpoint,
+            listen=self._settings.listening(),
+            paused=self._is_paused,
+            models=self._workers.model_ids,
+            uptime_s=round(time.monotonic() - self._opened_at, 1),
+            late_predictions=publisher.late_predictions,
+            unlogged_messages=publisher.journal.lost if publisher.journal else 0,
+            log=str(log_file()),
+            streams=[
+                StreamOverview(**asdict(status), restarts=restarts(stream))
+                for stream, status in sorted(publisher.statuses.items())
+            ],
+            processes=[Process(c.name, c.pid, c.restarts) for c in self._crew.children],
+        )
