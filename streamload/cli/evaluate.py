@@ -9,9 +9,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from streamload import paths
-from streamload.cli import need
 from streamload.cli import training_options as shared
 from streamload.errors import InputError
+from streamload.extras import TRAINING_MODULES, need
 from streamload.names import as_name
 
 AS_FOR_TRAIN = Option(help="As for train.", rich_help_panel="Training")
@@ -71,7 +71,7 @@ def evaluate(
 
     Example: streamload evaluate manifest.csv --label emotion --model emotion
     """
-    need("train", "scipy", "jinja2", *([] if model else ["torch", "sklearn", "skl2onnx"]))
+    need("train", "scipy", "jinja2", *(() if model else TRAINING_MODULES))
     if scheduler:
         need("cluster", "distributed")
 

@@ -1,17 +1,21 @@
 """Offline work spread over this machine's cores or a Dask cluster, with the same results."""
 
+import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from itertools import chain
 from typing import TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
 
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadError
 from streamload_tools.progress import track
 
 CONNECT_TIMEOUT_S = 10
@@ -21,6 +25,7 @@ MANY_ITEMS_PER_CORE = 4
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_one_at_a_time = threading.Lock()
 _is_nested = ContextVar("is_nested", default=False)
 _is_on_cluster = ContextVar("is_on_cluster", default=False)
 
@@ -58,7 +63,7 @@ def cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S)
@@ -66,8 +71,14 @@ def cluster(address: str | None) -> Iterator[None]:
         raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
     token = _is_on_cluster.set(True)
     try:
-        with client, joblib.parallel_config(backend="dask"):
+        with client, joblib.parallel_config(backend="dask"), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # see `_on_workers`
+            if not client.nthreads():
+                print(f"Waiting for a worker to join {address}", file=sys.stderr)
+                client.wait_for_workers(1)
             yield
+    except (KilledWorker, CancelledError) as error:
+        raise StreamloadError(f"the cluster at {address!r} gave up: {error}") from error
     finally:
         _is_on_cluster.reset(token)
 
@@ -95,8 +106,16 @@ def _spread(
 def _on_workers(
     function: Callable[[Item], Outcome], items: Iterable[Item]
 ) -> Iterator[tuple[Outcome, list[Warning]]]:
-    calls = (joblib.delayed(_call)(function, item) for item in items)
+    # Dask would place a large argument on one worker, and lose it with that worker. Inside a
+    # partial it stays with the scheduler, which can then run the call again elsewhere.
+    calls = (joblib.delayed(partial(_call_alone, function, item))() for item in items)
     return joblib.Parallel(n_jobs=-1, return_as="generator")(calls)
+
+
+def _call_alone(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, list[Warning]]:
+    """A Dask worker may have many threads, but they would share torch's random numbers."""
+    with _one_at_a_time:
+        return _call(function, item)
 
 
 def _call(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, list[Warning]]:

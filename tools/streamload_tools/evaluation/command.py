@@ -70,6 +70,8 @@ def _load(data: Paths, plan: Plan, options: Options, model: Model | None) -> lis
         raise InputError("--enrol, --condition and --noise need recordings, not a feature table")
     for column in plan.by:
         (validation if plan.validation else dataset).column(column)  # fail before the long work
+    if model and is_table and not scores_tables:
+        raise InputError(f"model {model.task} scores audio, but the data is a feature table")
     if model and not is_table:
         model.check_hears_audio()
     return [dataset, validation, sounds]

@@ -9,7 +9,7 @@ from streamload_tools.examples import Examples
 
 POINTS = 256
 RANGE_DB = 35  # codecs rewrite whatever is quieter
-SAME_ABOVE = 0.997  # the correlation of two contours
+SAME_ABOVE = 0.995  # correlation; an actor saying a line twice reaches about 0.99
 LENGTH_SLACK_FRAMES = 15  # codecs pad the end
 BLOCK_ROWS = 512
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from streamload_tools.corpora import Dataset, headings
 from streamload_tools.corpora.spelling import heading_key
+from streamload_tools.evaluation.outcome import Outcome
 from streamload_tools.evaluation.results import Slice
 from streamload_tools.evaluation.scores import Scorer
 
@@ -28,24 +29,27 @@ def by_columns(scorer: Scorer, columns: Sequence[str]) -> dict[str, dict[str, Sl
 
 def by_values(scorer: Scorer, values: Sequence[str]) -> dict[str, Slice]:
     """`values` holds one for each of the scorer's outcomes."""
-    parts: dict[str, list] = {value: [] for value in sorted(set(values), key=_natural)}
+    parts: dict[str, list[Outcome]] = {value: [] for value in sorted(set(values), key=_natural)}
     for value, outcome in zip(values, scorer.outcomes, strict=True):
         bare = replace(outcome, answer=outcome.answer._replace(members=None), live=None)
         parts[value].append(bare)
-    return {value or EMPTY: _slice(Scorer(own, scorer.labels)) for value, own in parts.items()}
+    return {value or EMPTY: _slice(own, scorer) for value, own in parts.items()}
 
 
 def count_speakers(dataset: Dataset) -> int:
     return len({row.speaker_id for row in dataset.rows} - {None})
 
 
-def _slice(scorer: Scorer) -> Slice:
+def _slice(outcomes: Sequence[Outcome], whole: Scorer) -> Slice:
+    scorer = Scorer(outcomes, whole.labels)
     scores = scorer.scores()
+    # The spread of one speaker's clips would pass for the spread between speakers.
+    is_comparable = scorer.dataset.grouping == whole.dataset.grouping
     return Slice(
         scores.clips,
         count_speakers(scorer.dataset),
         scores.uar,
-        scores.intervals.get("uar"),
+        scores.intervals.get("uar") if is_comparable else None,
         scores.accuracy,
         scores.coverage,
         scores.clip_shares.labels if scores.clip_shares else {},

@@ -8,7 +8,7 @@ FIGURES = {
     "accuracy": "Accuracy",
     "top2": "Top-2 accuracy",
     "coverage": "Given a label",
-    "covered_accuracy": "Accuracy when labelled",
+    "covered_accuracy": "Right when labelled",
     "ece": "Calibration error",
     "window_uar": "UAR of live windows",
     "label_changes": "Live label changes",

@@ -44,10 +44,12 @@ class Numbers:
         cells = self._sheet.columns[heading]
         if cells.dtype.kind == "f":
             return Parsed(cells.astype(float), [])
-        # Python would read the id `1_2` as twelve.
-        if self._mark != "," and (np.strings.find(cells, "_") < 0).all():
+        # Most columns are plain numbers. Python would read the id `1_2` as twelve, though.
+        hazards = "_." if self._mark == "," else "_"
+        if all((np.strings.find(cells, hazard) < 0).all() for hazard in hazards):
+            plain = np.strings.replace(cells, ",", ".") if self._mark == "," else cells
             with suppress(ValueError):
-                return Parsed(cells.astype(float), [])
+                return Parsed(plain.astype(float), [])
         values = [self.number(cell) for cell in cells.tolist()]
         unreadable = [index for index, value in enumerate(values) if value is None]
         return Parsed(np.array(values, float), unreadable)
