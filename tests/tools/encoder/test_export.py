@@ -22,7 +22,7 @@ def network(request):
 
 @pytest.fixture(scope="module")
 def encoder(network):
-    return export(network, ["b/2", "a/1", "b/2"])
+    return export(network, ["b/2", "a/1", "b/2"], last=2)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,8 @@ def test_the_stem_is_whispers_convolutions_and_position_table(network):
 @pytest.mark.parametrize("length", [1, 2, 5, 50, 101, 298, 300])
 def test_the_graph_matches_torch(network, encoder, frames, length):
     window = frames[:length]
-    reference = network(torch.from_numpy(scaled(window["mfcc"] @ DCT.T))[None])[0].numpy()
+    mels = torch.from_numpy(scaled(window["mfcc"] @ DCT.T))
+    reference = network(mels[None], last=2)[0].numpy()
     embedding = encoder.embed(window)
     assert (embedding.shape, embedding.dtype) == ((encoder.width,), np.float32)
     assert distance(embedding, reference) < 0.06
@@ -73,7 +74,7 @@ def test_speakers_and_licence_travel_with_the_graph(network, encoder, frames):
     copy = pickle.loads(pickle.dumps(encoder))
     assert copy.speakers == {"a/1", "b/2"}
     assert b"Copyright (c) 2022 OpenAI" in copy.onnx
-    assert copy.digest == export(network, ["a/1", "b/2"]).digest
+    assert copy.digest == export(network, ["a/1", "b/2"], last=2).digest
     assert np.array_equal(copy.embed(frames), encoder.embed(frames))
 
 

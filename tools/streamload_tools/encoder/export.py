@@ -23,20 +23,22 @@ from streamload_tools.encoder.network import (
 NOTICE_FILE = Path(__file__).with_name("WHISPER-LICENSE.txt")
 
 
-def export(network: Network, speakers: Iterable[str] = ()) -> Encoder:
-    """The same weights always give the same bytes, and so the same digest."""
+def export(network: Network, speakers: Iterable[str] = (), *, last: int = 1) -> Encoder:
+    """The graph of `network(mels, last=last)`. The same weights always give the same bytes."""
     graph = Graph()
     states = _convolve(graph, INPUT, network.first, stride=1)
     states = _convolve(graph, states, network.second, stride=2)
     states = graph.node("Add", states, _positions(graph, states, network.width))
     states = graph.node("Unsqueeze", states, graph.integers([0]))
+    outputs = []
     for block in network.blocks:
         assert isinstance(block, Block)
         states = _block(graph, states, block)
+        outputs.append(states)
     model = graph.model(
         helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["frames", BANDS]),
-        _pool(graph, states),
-        helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, [2 * network.width]),
+        graph.node("Concat", *(_pool(graph, states) for states in outputs[-last:]), axis=0),
+        helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, [last * 2 * network.width]),
     )
     notice = NOTICE_FILE.read_text(encoding="utf-8")
     metadata = {SPEAKERS_KEY: json.dumps(sorted(set(speakers))), "licence": notice}
@@ -56,6 +58,7 @@ def _steps(graph: Graph, states: str, stride: int) -> str:
 
 
 def _convolve(graph: Graph, states: str, layer: nn.Linear, *, stride: int) -> str:
+    """(time, channels) to (time / stride, width)."""
     taps = graph.node("Add", _steps(graph, states, stride), graph.integers(range(TAPS)))
     padded = graph.node("Pad", states, graph.integers([1, 0, 1, 0]))
     stacked = graph.node("Flatten", graph.node("Gather", padded, taps))
@@ -73,13 +76,14 @@ def _gelu(graph: Graph, states: str) -> str:
 
 
 def _normed(graph: Graph, states: str, norm: nn.LayerNorm, layer: nn.Linear) -> str:
-    """A layer norm, then `layer`."""
+    """A layer norm, then `layer`, whose weights take over the norm's gain and bias."""
     weight, bias = _array(layer.weight), _array(layer.bias)
     states = graph.node("LayerNormalization", states, graph.constant(np.ones(weight.shape[1])))
     return graph.linear(states, weight * _array(norm.weight), bias + weight @ _array(norm.bias))
 
 
 def _block(graph: Graph, states: str, block: Block) -> str:
+    """`states` is (1, time, width)."""
     qkv = _normed(graph, states, block.attention_norm, block.qkv)
     width = block.mix.in_features
     parts = [

@@ -39,7 +39,7 @@ class Block(nn.Module):
 
 
 class Network(nn.Module):
-    """Scaled log-mel frames (batch, time, 80) to embeddings (batch, 2 * width)."""
+    """Scaled log-mel frames (batch, time, 80) to embeddings (batch, last * 2 * width)."""
 
     def __init__(self, width: int, blocks: int, *, halved: bool = False) -> None:
         super().__init__()
@@ -57,11 +57,11 @@ class Network(nn.Module):
         return states + torch.cat([angles.sin(), angles.cos()], dim=1).to(states)
 
     def forward(self, mels: Tensor, *, last: int = 1) -> Tensor:
-        """The embedding after the last block, or the mean of those after the `last` few."""
+        """The embeddings after each of the `last` few blocks, side by side."""
         states = [self.stem(mels)]
         for block in self.blocks:
             states.append(block(states[-1]))
-        return torch.stack([pool(state) for state in states[-last:]]).mean(dim=0)
+        return torch.cat([pool(state) for state in states[-last:]], dim=1)
 
 
 def position_rates(width: int) -> Tensor:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
 from safetensors import safe_open
 
 from streamload import paths
@@ -13,6 +14,7 @@ from streamload_tools.cache import cached, digest, file_digest
 from streamload_tools.encoder.export import export
 from streamload_tools.encoder.network import Network
 
+FROZEN_BLOCKS = {"tiny": 2, "base": 3}
 LAYERS = {
     "attention_norm": "self_attn_layer_norm",
     "mix": "self_attn.out_proj",
@@ -47,11 +49,13 @@ def pretrained(size: str = "tiny", blocks: int = 2, *, halved: bool = False) -> 
     return network
 
 
-def frozen() -> Encoder:
-    """Whisper-tiny's first two blocks as OpenAI trained them. Only the first call downloads."""
+def frozen(size: str = "tiny") -> Encoder:
+    """Whisper's first blocks as OpenAI trained them. Only the first call downloads."""
+
+    def build() -> NDArray[np.uint8]:
+        # The last two blocks side by side score up to a point more than the last alone.
+        return np.frombuffer(export(pretrained(size, FROZEN_BLOCKS[size]), last=2).onnx, np.uint8)
+
     # Keyed by the code that makes it, so that a new release never finds an old graph.
-    key = digest("whisper-tiny", *map(file_digest, sorted(Path(__file__).parent.glob("*.py"))))
-    onnx = cached(
-        paths.cache_dir(), key, lambda: np.frombuffer(export(pretrained()).onnx, np.uint8)
-    )
-    return Encoder(onnx.tobytes())
+    key = digest(size, *map(file_digest, sorted(Path(__file__).parent.glob("*.py"))))
+    return Encoder(cached(paths.cache_dir(), key, build).tobytes())
