@@ -3,15 +3,21 @@
 import time
 from collections.abc import Sequence
 
+import numpy as np
+
 from streamload.api.analysis import Analysis, ModelName
 from streamload.api.audio import as_samples
 from streamload.audio.resample import Conditioner, Samples
 from streamload.errors import InputError
-from streamload.frontend.analyser import Analyser
-from streamload.frontend.frames import Floats
+from streamload.frontend.analyser import Analyser, samples_for
+from streamload.frontend.frames import STEP_SAMPLES, Floats
 from streamload.messages import Message
 from streamload.names import check_name
 from streamload.pipeline import stream
+
+# Each pass through the pipeline has a fixed cost, so small chunks wait for this many frames.
+# It divides the hop, so no prediction waits.
+BATCH_FRAMES = 10
 
 
 class Stream:
@@ -40,6 +46,8 @@ class Stream:
         self._stream = stream.Stream(
             check_name(name, "stream"), analysis.models(), baseline=analysis.baseline
         )
+        self._held: list[Floats] = []
+        self._samples_to_batch = samples_for(BATCH_FRAMES)
         self._has_ended = False
 
     @property
@@ -51,14 +59,22 @@ class Stream:
         """Take (samples,) or (samples, channels), captured just now; return what they complete."""
         if self._has_ended:
             raise InputError("this stream has been flushed: make a new one for more audio")
-        return self._hear(self._conditioner.push(as_samples(samples)))
+        self._held.append(self._conditioner.push(as_samples(samples)))
+        self._samples_to_batch -= len(self._held[-1])
+        if self._samples_to_batch > 0:
+            return []
+        batch_samples = BATCH_FRAMES * STEP_SAMPLES
+        self._samples_to_batch = self._samples_to_batch % batch_samples or batch_samples
+        return self._hear()
 
     def flush(self) -> list[Message]:
         """End the stream, and with it any utterance under way."""
         if self._has_ended:
             return []
         self._has_ended = True
-        return self._hear(self._conditioner.flush()) + self._stream.flush()
+        self._held.append(self._conditioner.flush())
+        return self._hear() + self._stream.flush()
 
-    def _hear(self, mono: Floats) -> list[Message]:
+    def _hear(self) -> list[Message]:
+        mono, self._held = np.concatenate(self._held), []
         return self._stream.push(self._analyser.push(mono), time.time())

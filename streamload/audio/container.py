@@ -107,8 +107,11 @@ def open_track(path: Path) -> Iterator[Track]:
             container = av.open(file, "r", container_options=NOTHING_ELSE, metadata_errors="ignore")
         except (av.FFmpegError, OSError) as error:
             raise InputError("not an audio or video file, or too damaged to read") from error
-        with container:
-            yield Track(file, container)
+        try:
+            with container:
+                yield Track(file, container)
+        except (av.FFmpegError, OSError) as error:  # such as a network drive that has gone
+            raise InputError(f"reading failed: {error.strerror}") from error
 
 
 def _riff_is_cut(file: BinaryIO) -> bool:

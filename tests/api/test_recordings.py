@@ -10,7 +10,7 @@ import pytest
 
 import streamload
 from streamload.audio.files import read
-from streamload.frontend.analyser import analyse
+from streamload.frontend.analyser import analyse, samples_for
 from streamload.models.folder import load
 from streamload.models.shipped import SHIPPED
 from streamload.pipeline import recording
@@ -104,3 +104,14 @@ def test_a_stream_gives_the_timeline_of_its_audio(speech, size):
     assert (messages[-1].type, stream.flush()) == ("utterance", [])
     with pytest.raises(streamload.InputError, match="flushed"):
         stream.push(stereo)
+
+
+def test_a_stream_predicts_as_soon_as_a_windows_last_sample_has_come(speech):
+    stream, buffer, waits = streamload.Stream(16_000), np.empty(80, np.float32), []
+    for stop in range(80, 40_000, 80):
+        buffer[:] = speech[stop - 80 : stop]  # as a sound card reuses its buffer
+        for message in stream.push(buffer):
+            waits.append(stop - samples_for(round(message.end_s * 100)))
+            newest = message
+    assert set(waits) == {0}
+    assert essence([newest])[0] in essence(streamload.timeline(speech[:40_000], 16_000))
