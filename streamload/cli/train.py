@@ -89,7 +89,8 @@ def train(
     )
     with parallel.cluster(scheduler):
         if out is None:
-            print(recipes.poster_table(corpora.load(data, label=label, where=where or ()), options))
+            dataset = corpora.load(data, label=label, where=where or ())
+            print(recipes.poster_table(dataset, options))
             return
         model = command.train(
             data,

@@ -16,7 +16,7 @@ from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.training.windows import Windows
 
 ORDINARY_SHARE = 0.1  # unlabelled speech, as a share of the resting label's own windows
-MOST_HMM_WINDOWS = 4000
+MOST_HMM_WINDOWS = 2400
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,9 @@ class Tried:
         return cls(grid, np.concatenate(hmms)[order] if hmms else None)
 
 
-def select_features(windows: Windows, clusters: int | None, seed: int) -> Selection:
-    sample = _for_hmms(windows, seed)
-    frames = sample.with_frames()
-    return method_a.select(frames, sample.labels, sample.groups, clusters=clusters, seed=seed)
+def select_features(windows: Windows, clusters: int | None) -> Selection:
+    sample = _for_hmms(windows, seed=0)  # the ranking must not change with the user's seed
+    return method_a.select(sample.with_frames(), sample.labels, sample.groups, clusters=clusters)
 
 
 def fit_hmms(windows: Windows, selection: Selection, seed: int) -> MethodA:

@@ -68,7 +68,7 @@ def fit(
         folds = [np.isin(windows.clips, validation)]
     selection = None
     if options.method_a and examples.is_audio and options.window_frames == WINDOW_FRAMES:
-        selection = select_features(windows, options.clusters, options.seed)
+        selection = select_features(windows, options.clusters)
     noise = np.concatenate([heard.features for heard in examples.noise]) if examples.noise else None
     pooled = fit_ensemble(
         windows,

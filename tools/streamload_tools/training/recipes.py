@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from streamload.errors import InputError
 from streamload.pipeline.tiles import tiles
 from streamload_tools.corpora.dataset import Dataset
 from streamload_tools.examples import Examples, prepare
@@ -16,6 +17,8 @@ from streamload_tools.training.windows import Windows
 
 def poster_table(dataset: Dataset, options: Options) -> str:
     """Method A as its poster has it. It keeps no model: its features depend on the gain."""
+    if dataset.features is not None:
+        raise InputError("--recipe poster needs recordings, not a feature table")
     examples = prepare(dataset, replace(options, encoder="none", augment=0, window_s=3))
     check_labels(examples.dataset)
     names = examples.dataset.labels

@@ -1,0 +1,31 @@
+import subprocess
+
+from streamload import baselines
+from support.daemon import STREAMLOAD, bodies, cli, write_wav
+
+
+def test_enrol_from_a_file_then_use_list_and_delete(demo_clip):
+    done = cli("enrol", "ada", demo_clip)
+    assert (done.returncode, "like a recording" in done.stderr) == (0, True)
+    assert cli("speakers").stdout == "ada\n"
+    plain, enrolled = (
+        bodies(cli("predict", demo_clip, "--json", *more).stdout)[0]["probabilities"]
+        for more in ([], ["--speaker", "ada"])
+    )
+    assert plain != enrolled
+    assert cli("speakers", "--delete", "ada").returncode == 0
+    done = cli("predict", demo_clip, "--speaker", "ada")
+    assert (done.returncode, "no baseline for ada" in done.stderr) == (2, True)
+
+
+def test_enrol_from_the_microphone(microphone, speech, tmp_path):
+    clip = write_wav(tmp_path / "twice.wav", [*speech, *speech])
+    with subprocess.Popen(
+        [*STREAMLOAD, "enrol", "ada"], stderr=subprocess.PIPE, text=True
+    ) as enrol:
+        assert any("ordinary voice" in line for line in enrol.stderr)
+        with microphone.start_playing(clip) as player:
+            code = enrol.wait(90)
+            player.terminate()
+    assert code == 0
+    assert 14.5 < baselines.speech_s(baselines.load("ada")) < 17
