@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from streamload import baselines
-from streamload.api.threads import Helpers
+from streamload.api.threads import Helpers, one_blas_thread
 from streamload.errors import InputError
 from streamload.features.prosody import measure
 from streamload.features.window import Window
@@ -57,13 +57,14 @@ class Analysis:
         return _loaded(self.folders, self.versions, self.speaking_task)
 
     def classify(self, chunks: Iterable[Frames], name: str) -> list[Result]:
-        with Helpers(lambda cut: self._embed(cut[1])) as ahead:
+        helpers = Helpers[tuple[int, Window]](lambda cut: self._embed(cut[1]))
+        with one_blas_thread, helpers as ahead:
             return recording.classify(
                 chunks, self.models(), name=name, baseline=self.baseline, ahead=ahead
             )
 
     def timeline(self, chunks: Iterable[Frames], name: str) -> Iterator[Message]:
-        with Helpers(self._embed) as ahead:
+        with one_blas_thread, Helpers(self._embed) as ahead:
             yield from recording.timeline(
                 chunks, self.models(), name=name, baseline=self.baseline, ahead=ahead
             )

@@ -5,8 +5,10 @@ import warnings
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamload.api.threads import prefetched
 from streamload.audio.files import CHUNK_S, File, decode
@@ -35,7 +37,7 @@ def frames_of(
 
 
 def as_samples(audio: Samples) -> Samples:
-    samples = np.asarray(audio)
+    samples: NDArray[Any] = np.asarray(audio)
     if not samples.ndim:
         raise InputError(f"expected an array of samples, not {type(audio).__name__}")
     return samples

@@ -7,6 +7,7 @@ import numpy as np
 
 from streamload.api.analysis import Analysis, ModelName
 from streamload.api.audio import as_samples
+from streamload.api.threads import one_blas_thread
 from streamload.audio.resample import Conditioner, Samples
 from streamload.errors import InputError
 from streamload.frontend.analyser import Analyser, samples_for
@@ -43,9 +44,10 @@ class Stream:
         analysis = Analysis.of(model, speaker, speaking_task)
         self._conditioner = Conditioner(rate_hz, channel)
         self._analyser = Analyser()
-        self._stream = stream.Stream(
-            check_name(name, "stream"), analysis.models(), baseline=analysis.baseline
-        )
+        with one_blas_thread:
+            self._stream = stream.Stream(
+                check_name(name, "stream"), analysis.models(), baseline=analysis.baseline
+            )
         self._held: list[Floats] = []
         self._samples_to_batch = samples_for(BATCH_FRAMES)
         self._has_ended = False
@@ -65,7 +67,8 @@ class Stream:
             return []
         batch_samples = BATCH_FRAMES * STEP_SAMPLES
         self._samples_to_batch = self._samples_to_batch % batch_samples or batch_samples
-        return self._hear()
+        with one_blas_thread:
+            return self._hear()
 
     def flush(self) -> list[Message]:
         """End the stream, and with it any utterance under way."""
@@ -73,7 +76,8 @@ class Stream:
             return []
         self._has_ended = True
         self._held.append(self._conditioner.flush())
-        return self._hear() + self._stream.flush()
+        with one_blas_thread:
+            return self._hear() + self._stream.flush()
 
     def _hear(self) -> list[Message]:
         mono, self._held = np.concatenate(self._held), []

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from streamload.api.audio import as_text
 from streamload.api.batch import Outcome, Recording
+from streamload.api.threads import one_blas_thread
 from streamload.errors import InputError, StreamloadWarning
 from streamload.messages import Result
 from streamload.models.folder import load
@@ -49,9 +50,9 @@ def _results(recording: Recording, model: Model) -> Iterator[Result]:
     envelopes = Envelopes(recording.name)
     for first in range(0, len(table), ROWS_AT_ONCE):
         rows = slice(first, first + ROWS_AT_ONCE)
-        for row, score in zip(
-            table.rows[rows], model.score_rows(table.features[rows]), strict=True
-        ):
+        with one_blas_thread:
+            scores = model.score_rows(table.features[rows])
+        for row, score in zip(table.rows[rows], scores, strict=True):
             result = scored(Result, envelopes.stamp(model.task, 0.0), model, Span(0, 0), score)
             result.file, result.row = as_text(path), row.name
             yield result

@@ -3,11 +3,16 @@
 Work is only done earlier, never differently, so results do not depend on the number of cores.
 """
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import islice
 from typing import Generic, TypeVar
+
+import numpy  # noqa: F401 (its BLAS must be loaded to be found)
+from threadpoolctl import ThreadpoolController
 
 WITHOUT_THREADS = 4  # items: a clip is over before threads would pay
 DEPTH = 8  # items under way
@@ -16,17 +21,46 @@ HELPERS = 4  # more would wait for the front end, which must hear a recording in
 Item = TypeVar("Item")
 
 
+class _OneBlasThread:
+    """The matrices are small: more BLAS threads only spin, and they change the rounding.
+
+    The setting belongs to the whole process, so the last caller to leave restores it.
+    """
+
+    def __init__(self) -> None:
+        self._blas = ThreadpoolController().select(user_api="blas")
+        self._lock = threading.RLock()  # a dropped generator may leave at any moment
+        self._limit = ExitStack()
+        self._callers = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._callers += 1
+            if self._callers == 1:
+                self._limit.enter_context(self._blas.limit(limits=1))
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
+
+
 def prefetched(items: Iterable[Item]) -> Iterator[Item]:
     """`items`, produced on another thread while earlier ones are in use."""
     remaining = iter(items)
     yield from islice(remaining, WITHOUT_THREADS)
-    for item in remaining:
-        with ThreadPoolExecutor(1) as pool:
-            coming = deque(pool.submit(next, remaining, None) for _ in range(DEPTH))
-            while item is not None:
-                yield item
-                coming.append(pool.submit(next, remaining, None))
-                item = coming.popleft().result()
+    if (item := next(remaining, None)) is None:
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, remaining, None) for _ in range(DEPTH))
+        while item is not None:
+            yield item
+            coming.append(pool.submit(next, remaining, None))
+            item = coming.popleft().result()
 
 
 class Helpers(Generic[Item]):

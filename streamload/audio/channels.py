@@ -31,7 +31,7 @@ class Mixer:
     def __init__(self, rate_hz: int, channels: int) -> None:
         self._block_samples = rate_hz // BLOCKS_PER_S
         self._pending = np.empty((0, channels), np.float32)
-        self._products = np.zeros((MEMORY_BLOCKS - 1, channels, channels))
+        self._products: NDArray[np.floating] = np.zeros((MEMORY_BLOCKS - 1, channels, channels))
 
     def push(self, samples: Floats) -> Floats:
         """(samples, channels) to mono. Less than a block is held back."""

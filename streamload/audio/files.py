@@ -114,10 +114,10 @@ class _Decoder:
                 frame.pts = None  # or the queue refuses a gap
                 fifo.write(frame)
                 if fifo.samples >= CHUNK_S * rate_hz:
-                    yield rate_hz, _array(fifo.read())[early:]
+                    yield rate_hz, _drained(fifo)[early:]
                     early = 0
             if fifo.samples:
-                yield rate_hz, _array(fifo.read())[early:]
+                yield rate_hz, _drained(fifo)[early:]
             if time_s >= end_s:
                 return
 
@@ -126,7 +126,9 @@ def _setup(frame: av.AudioFrame) -> tuple[int, str, str]:
     return frame.sample_rate, frame.format.name, frame.layout.name
 
 
-def _array(frame: av.AudioFrame) -> Samples:
+def _drained(fifo: av.AudioFifo) -> Samples:
+    frame = fifo.read()
+    assert frame is not None, "the queue was empty"
     if frame.format.name not in format_dtypes:
         raise InputError(f"samples of type {frame.format.name} are not supported")
     samples = frame.to_ndarray()

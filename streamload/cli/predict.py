@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -56,8 +57,8 @@ def predict(
 
     Example: streamload predict recordings/ --out 'grids/{name}.TextGrid'
     """
-    # The matrices are small: BLAS threads would only spin on the cores that other files need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads spin as numpy starts
+    warnings.filterwarnings("ignore", module="joblib")  # it scolds a batch that Ctrl+C cuts short
     from streamload.api import batch, tables
     from streamload.api.analysis import Analysis
     from streamload.outputs.exports import needs_timeline

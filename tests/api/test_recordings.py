@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import streamload
 from streamload.audio.files import read
@@ -55,9 +56,13 @@ def test_a_mistake_is_named(arguments, options, cause):
 
 def test_threads_change_nothing_in_a_long_recording(speech):
     samples = np.tile(speech, 3)
-    alone = {"chunks": [analyse(samples)], "models": [load()], "name": "a"}
-    assert essence([streamload.classify(samples, 16_000)]) == essence(recording.classify(**alone))
-    assert essence(streamload.timeline(samples, 16_000)) == essence(recording.timeline(**alone))
+    with threadpool_limits(1):
+        alone = {"chunks": [analyse(samples)], "models": [load()], "name": "a"}
+        expected = [*recording.classify(**alone), *recording.timeline(**alone)]
+    with threadpool_limits(2):
+        result = streamload.classify(samples, 16_000)
+        messages = list(streamload.timeline(samples, 16_000))
+    assert essence([result, *messages]) == essence(expected)
 
 
 def test_a_timeline_that_is_dropped_leaves_no_thread(speech):
@@ -74,8 +79,10 @@ def test_callers_on_several_threads_do_not_disturb_each_other(speech):
         return streamload.classify(speech[start : start + 48_000], 16_000).probabilities
 
     starts = range(0, 128_000, 16_000)
-    with ThreadPoolExecutor(4) as pool:
+    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
+        settings = threadpool_info()
         assert list(pool.map(classify, starts)) == list(map(classify, starts))
+        assert threadpool_info() == settings
 
 
 def test_a_model_that_is_written_again_is_loaded_again(clip, tmp_path):

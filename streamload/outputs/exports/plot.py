@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ WIDTH_INCHES = 10.0
 LANE_INCHES = 0.42
 LANE_FILL = 0.9
 COLOURS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00", "#666666", "#0072B2", "#56B4E9")
-STYLE = {"text.parse_math": False, "svg.fonttype": "none", "font.size": 9}
+STYLE: dict[Any, Any] = {"text.parse_math": False, "svg.fonttype": "none", "font.size": 9}
 KEY = "A lane's height is its probability, from 0 to 1. Solid: the label given. Blank: no speech."
 
 
