@@ -17,7 +17,7 @@ from streamload.features.window import HISTORY_FRAMES, HOP_FRAMES, Window
 from streamload.frontend.frames import FRAME
 from streamload.models.encoder import Encoder
 from streamload.models.ensemble import Ensemble
-from streamload.models.model import Listener, Model
+from streamload.models.model import Listener, Model, speaker_offset
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.models.spec import FORMAT_VERSION, FrontEnd, ModelSpec
 
@@ -165,7 +165,7 @@ def _try_out(model: Model) -> None:
     window = Window(0, HOP_FRAMES, np.ones(HISTORY_FRAMES + HOP_FRAMES, FRAME))
     for variant in (model, *map(model.for_speaking_task, model.by_speaking_task)):
         if model.encoder or model.spec.has_method_a:
-            score = Listener(variant, baseline=[window]).score(window)
+            score = Listener(variant, speaker_offset(variant, [window])).score(window)
         else:
             (score,) = variant.score_rows(np.zeros((1, len(model.spec.measures))))
         decision = variant.ensemble.decision

@@ -32,6 +32,7 @@ class Model:
     encoder: Encoder | None
     ensemble: Ensemble  # the one in use
     by_speaking_task: dict[str, Ensemble] = field(default_factory=dict)
+    offsets: dict[bytes, Floats] = field(default_factory=dict, init=False)  # by baseline's digest
 
     @property
     def task(self) -> str:
@@ -77,17 +78,12 @@ class Model:
 
 
 class Listener:
-    """A model applied to one stream or recording. `baseline` is its speaker's ordinary speech."""
+    """A model applied to one stream or recording. `offset` shifts its logits for the speaker."""
 
-    def __init__(self, model: Model, baseline: Sequence[Window] = ()) -> None:
+    def __init__(self, model: Model, offset: Floats | float = 0.0) -> None:
         model.check_hears_audio()
         self.model = model
-        self._offset = np.zeros(len(model.labels), np.float32)
-        if baseline:
-            # Fixed from here on, so that a lasting mood never becomes the new normal.
-            logits = [Listener(model).score(window).logits for window in baseline]
-            at_rest = np.average(logits, axis=0, weights=[window.size for window in baseline])
-            self._offset += model.ensemble.decision.offset(at_rest)
+        self._offset = offset  # fixed, so that a lasting mood never becomes the new normal
         hmms = model.ensemble.method_a
         self._hmms = hmms.scorer() if hmms else None
 
@@ -96,3 +92,12 @@ class Listener:
         verdicts = [self._hmms.score(window)] if self._hmms else []
         (score,) = self.model.ensemble.score(features[None], verdicts)
         return replace(score, logits=score.logits + self._offset, weight=window.size)
+
+
+def speaker_offset(model: Model, baseline: Sequence[Window]) -> Floats:
+    """The shift of the logits for the speaker whose ordinary speech `baseline` holds."""
+    if not baseline:
+        return np.zeros(len(model.labels), np.float32)
+    logits = [Listener(model).score(window).logits for window in baseline]
+    at_rest = np.average(logits, axis=0, weights=[window.size for window in baseline])
+    return model.ensemble.decision.offset(at_rest).astype(np.float32)

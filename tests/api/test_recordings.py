@@ -122,3 +122,12 @@ def test_a_stream_predicts_as_soon_as_a_windows_last_sample_has_come(speech):
             newest = message
     assert set(waits) == {0}
     assert essence([newest])[0] in essence(streamload.timeline(speech[:40_000], 16_000))
+
+
+def test_a_speaker_who_is_enrolled_again_gets_the_new_baseline(clip, speech):
+    def heard_after_enrolling(rate_hz):
+        streamload.enrol("ada", speech, rate_hz=rate_hz, replace=True)
+        return streamload.classify(clip, speaker="ada").probabilities
+
+    first, second, again = map(heard_after_enrolling, (16_000, 19_000, 16_000))
+    assert first == again != second
