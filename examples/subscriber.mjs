@@ -6,7 +6,6 @@ import { Subscriber } from "zeromq";
 const socket = new Subscriber();
 socket.connect(process.argv[2]);
 socket.subscribe("prediction/");
-for await (const [, body] of socket) {
-  const { stream, label, state } = JSON.parse(body);
-  console.log(stream, label ?? state);
+for await (const [topic, body] of socket) {
+  console.log(topic.toString(), JSON.parse(body).label ?? "uncertain");
 }

@@ -10,5 +10,4 @@ socket.connect(sys.argv[1])
 socket.subscribe("prediction/")
 while True:
     topic, body = socket.recv_multipart()
-    prediction = json.loads(body)
-    print(prediction["stream"], prediction["label"] or prediction["state"], flush=True)
+    print(topic.decode(), json.loads(body)["label"] or "uncertain", flush=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from streamload.cli.subscription import Endpoint, ServerKey, until_stopped
+from streamload.cli.subscription import Endpoint, ServerKey
 
 
 def dashboard(
@@ -37,5 +37,5 @@ def dashboard(
         if open_browser:  # some browsers do not return until they are closed
             Thread(target=webbrowser.open, args=[launcher(link).as_uri()], daemon=True).start()
 
-    with until_stopped(), AsyncSubscriber("", endpoint, server_key=server_key) as messages:
+    with AsyncSubscriber("", endpoint, server_key=server_key) as messages:
         asyncio.run(serve(messages, load_all(model or ["emotion"]), port, announce))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from streamload.cli.export_options import Out, Plot, Replace
+from streamload.cli.export_options import Out, Plot, Replace, paths
 from streamload.cli.subscription import Endpoint, ServerKey, subscription
 from streamload.messages import Message
 
@@ -25,7 +25,7 @@ def subscribe(
     """
     from streamload.outputs import exports, terminal
 
-    files = [*(out or []), *([plot] if plot else [])]
+    files = paths(out, plot)
     with (
         subscription(prefix, endpoint, server_key) as messages,
         exports.writing(files, replace=replace) as export,

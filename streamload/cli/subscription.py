@@ -1,6 +1,5 @@
 """What the commands that listen to a daemon share."""
 
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from typer import Option
 
+from streamload.daemon.signals import on_signal
 from streamload.errors import InputError
 from streamload.messages import Message
 
@@ -23,9 +23,13 @@ ServerKey = Annotated[str | None, Option(help="The public key of a daemon on ano
 
 
 @contextmanager
-def until_stopped() -> Iterator[None]:
-    """Ctrl+C or SIGTERM is how these commands end, so either one tidies up and exits with 0."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _until_stopped() -> Iterator[None]:
+    """A signal is how these commands end, so it makes them tidy up and exit with 0."""
+
+    def interrupt() -> None:
+        raise KeyboardInterrupt
+
+    on_signal(interrupt)
     with suppress(KeyboardInterrupt):
         yield
 
@@ -40,7 +44,7 @@ def subscription(
     roots = [f"{kind.__struct_config__.tag}/" for kind in get_args(Message)]
     if not any(root.startswith(prefix) or prefix.startswith(root) for root in roots):
         raise InputError(f"no topic starts with {prefix!r}: they start with {', '.join(roots)}")
-    with until_stopped(), Subscriber(prefix, endpoint, server_key=server_key) as subscriber:
+    with _until_stopped(), Subscriber(prefix, endpoint, server_key=server_key) as subscriber:
         yield _messages(subscriber)
 
 

@@ -11,12 +11,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, StreamloadError, StreamloadWarning
 from streamload.messages import Marker, Message, Prosody, Scored, Status, Utterance
 from streamload.outputs.bridges import Send, measures, path
 
-THIS_MACHINE = """
+MAX_OUTLETS = 100  # each takes two threads and nine file descriptors
+USUAL_PORT_RANGE = 32  # without multicast, an inlet finds outlets by trying this many ports
+THIS_MACHINE = f"""
 [ports]
+PortRange = {MAX_OUTLETS}
 IPv6 = disable
 [multicast]
 ResolveScope = machine
@@ -45,7 +48,7 @@ def connect(
     except RuntimeError as error:
         raise InputError("this needs liblsl 1.17.7 or newer: set PYLSL_LIB to its path") from error
     outlets = _Outlets(pylsl, network)
-    outlets.find(MARKERS, "Markers", {"text": ""})  # a recorder must see it before the first mark
+    outlets.find(MARKERS, "Markers", ["text"])  # a recorder must see it before the first mark
     yield outlets.send
 
 
@@ -58,24 +61,35 @@ class _Outlets:
     def send(self, message: Message) -> None:
         captured = self._pylsl.local_clock() - (time.time() - message.time)
         for name, kind, sample in _samples(message):
-            values = [math.nan if value is None else value for value in sample.values()]
-            self.find(name, kind, sample).push_sample(values, captured)
+            if outlet := self.find(name, kind, list(sample)):
+                values = [math.nan if value is None else value for value in sample.values()]
+                outlet.push_sample(values, captured)
 
-    def find(self, name: str, kind: str, sample: Mapping[str, object]) -> Any:
-        """The outlet of this name. A model with other labels gets a new one."""
-        labels = list(sample)
+    def find(self, name: str, kind: str, labels: list[str]) -> Any:
+        """The outlet of this name, or None past the limit. Other labels need a new outlet."""
+        if name not in self._open and len(self._open) == MAX_OUTLETS:
+            _warn(f"only the first {MAX_OUTLETS} LSL streams are offered: choose with --prefix")
+            return None
         if name not in self._open or self._open[name][0] != labels:
-            # An inlet follows its source through a restart by this id.
-            source_id = f"{name}@{socket.gethostname()}"
-            form = "string" if kind == "Markers" else "float32"
-            rate = self._pylsl.IRREGULAR_RATE
-            info = self._pylsl.StreamInfo(name, kind, len(labels), rate, form, source_id)
-            info.set_channel_labels(labels)
-            self._open[name] = labels, self._pylsl.StreamOutlet(info)
-            if not self._network:
-                _confine_to_loopback()
-            print(f"Offering {name}", file=sys.stderr)
+            self._open[name] = labels, self._offer(name, kind, labels)
         return self._open[name][1]
+
+    def _offer(self, name: str, kind: str, labels: list[str]) -> Any:
+        source_id = f"{name}@{socket.gethostname()}"  # lets an inlet follow through a restart
+        form = "string" if kind == "Markers" else "float32"
+        rate = self._pylsl.IRREGULAR_RATE
+        info = self._pylsl.StreamInfo(name, kind, len(labels), rate, form, source_id)
+        info.set_channel_labels(labels)
+        try:
+            outlet = self._pylsl.StreamOutlet(info)
+        except RuntimeError as error:
+            raise StreamloadError(f"cannot offer {name}: is `ulimit -n` too low?") from error
+        if not self._network:
+            _confine_to_loopback()
+            if len(self._open) == USUAL_PORT_RANGE:
+                _warn(f"to see all streams, a recorder needs [ports] PortRange = {MAX_OUTLETS}")
+        print(f"Offering {name}", file=sys.stderr)
+        return outlet
 
 
 def _samples(message: Message) -> Iterator[tuple[str, str, Mapping[str, object]]]:
@@ -107,5 +121,8 @@ def _confine_to_loopback() -> None:
                     if not listener.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16):
                         listener.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
     except (AttributeError, OSError):  # only Linux can do this
-        warning = "LSL is hidden from the network, but only a firewall closes its ports (16572 up)"
-        warnings.warn(warning, StreamloadWarning, stacklevel=1)
+        _warn("LSL is hidden from the network, but only a firewall closes its ports (16572 up)")
+
+
+def _warn(text: str) -> None:
+    warnings.warn(text, StreamloadWarning, stacklevel=2)

@@ -1,10 +1,11 @@
 """Open Sound Control over UDP: a bundle for each message, and an address for each value."""
 
+import socket
 import sys
 import time
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Annotated
 from urllib.parse import quote
 
@@ -24,29 +25,41 @@ def connect(
 
     Example: streamload bridge osc --port 7400 --prefix prediction/
     """
-    from pythonosc.osc_bundle_builder import OscBundleBuilder
-    from pythonosc.osc_message_builder import build_msg
-    from pythonosc.udp_client import UDPClient
+    try:
+        receiver = socket.gethostbyname(host), port
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot find the host {host!r}: {error}") from error
 
     def send(message: Message) -> None:
-        # A receiver would hold back a bundle that is stamped in the future.
-        bundle = OscBundleBuilder(min(message.time, time.time()))
-        topic = quote(f"/{path(message)}")  # addresses are ASCII, and reserve the space, * and ?
-        for name, value in _values(message).items():
-            if value is not None:
-                bundle.add_content(build_msg(f"{topic}/{name}", [value]))
         try:
-            client.send(bundle.build())
+            udp.sendto(_bundle(message), receiver)
         except OSError as error:
             warnings.warn(f"OSC is being lost: {error.strerror}", StreamloadWarning, stacklevel=1)
 
-    try:
-        client = UDPClient(host, port)
-    except OSError as error:
-        raise InputError(f"cannot send to {host}:{port}: {error.strerror}") from error
     print(f"Sending OSC to {host}:{port}", file=sys.stderr)
-    with closing(client):
+    with socket.socket(type=socket.SOCK_DGRAM) as udp:
         yield send
+
+
+def _bundle(message: Message) -> bytes:
+    """From python-osc's encoders, since its builders spend most of their time parsing back."""
+    from pythonosc.parsing.osc_types import write_date, write_float, write_int, write_string
+
+    def argument(value: str | float) -> bytes:
+        if isinstance(value, str):
+            return write_string(",s") + write_string(value)
+        if isinstance(value, int):
+            return write_string(",i") + write_int(value)
+        return write_string(",f") + write_float(value)
+
+    # A receiver would hold back a bundle that is stamped in the future.
+    parts = [write_string("#bundle"), write_date(min(message.time, time.time()))]
+    topic = quote(f"/{path(message)}")  # addresses are ASCII, and reserve the space, * and ?
+    for name, value in _values(message).items():
+        if value is not None:
+            element = write_string(f"{topic}/{name}") + argument(value)
+            parts += [write_int(len(element)), element]
+    return b"".join(parts)
 
 
 def _values(message: Message) -> dict[str, str | float | None]:

@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from itertools import tee
 from pathlib import Path
 
 import msgspec
@@ -20,7 +21,7 @@ from streamload.models.model import Model
 from streamload.pipeline.recording import classify, timeline
 
 MAX_UPLOAD_BYTES = 2_000_000_000
-LONGEST_ANALYSIS_S = 2 * 3600  # the page keeps every message
+LONGEST_ANALYSIS_S = 2 * 3600  # the server keeps every frame, and the page every message
 LONGEST_ENROLMENT_S = 600
 LEVEL_FRAMES = 10
 _USE_PREDICT = "'streamload predict' takes a file of any size"
@@ -41,14 +42,12 @@ class Recordings:
         baseline = baselines.load(speaker) if speaker else None
 
         def job(file: Path, emit: Emit) -> None:
-            def frames() -> Iterator[Frames]:
-                return analyse_chunks(decode(file, end_s=LONGEST_ANALYSIS_S))
-
+            frames = analyse_chunks(decode(file, end_s=LONGEST_ANALYSIS_S))
             # The quick pass goes first: it gives the page the length, the levels and the result.
-            chunks = _with_levels(frames(), emit)
+            chunks, again = tee(_with_levels(frames, emit))
             for result in classify(chunks, self._models, name="file", baseline=baseline):
                 emit(result)
-            for message in timeline(frames(), self._models, name="file", baseline=baseline):
+            for message in timeline(again, self._models, name="file", baseline=baseline):
                 emit(message)
 
         return await self._run(job, request)

@@ -1,13 +1,16 @@
 """The dashboard's routes, and serving them on loopback."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterable, Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from streamload import baselines
+from streamload.daemon.signals import on_signal
 from streamload.errors import InputError
 from streamload.messages import Message
 from streamload.models.model import Model
@@ -24,8 +27,14 @@ async def serve(
     port: int,
     on_ready: Callable[[str], None],
 ) -> None:
-    """Serve until cancelled. `models` analyse dropped files; `on_ready` is given the link."""
+    """Serve until a signal. `models` analyse dropped files; `on_ready` is given the link."""
     token, feed = access.stored_token(), Feed()
+    following = asyncio.create_task(feed.follow(messages))
+
+    def stop() -> None:
+        following.get_loop().call_soon_threadsafe(following.cancel)
+
+    on_signal(stop)
     app = _application(token, feed, Recordings(models))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()
@@ -36,7 +45,8 @@ async def serve(
             cause = os.strerror(error.errno or 0)
             raise InputError(f"cannot listen on port {port}: {cause}; see --port") from error
         on_ready(f"http://127.0.0.1:{runner.addresses[0][1]}/{token}/")
-        await feed.follow(messages)
+        with suppress(asyncio.CancelledError):
+            await following
     finally:
         await runner.cleanup()
 

@@ -81,3 +81,14 @@ def test_every_port_is_confined_to_loopback(stream):
             with socket.fromfd(each.fd, each.family, each.type) as port:
                 device = port.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)
             assert each.laddr.ip == "127.0.0.1" or device == b"lo\0"
+
+
+def test_past_the_limit_it_warns_and_carries_on(bridge, publisher, stream):
+    process, _ = bridge("lsl")
+    publisher.publish(*(status(stream=f"{stream}-{n}") for n in range(lsl.MAX_OUTLETS)))
+    warnings = (line for line in process.stderr if "warning" in line)
+    assert "PortRange" in next(warnings)
+    assert "--prefix" in next(warnings)
+    beyond_the_usual_ports = inlet(f"streamload/status/{stream}-50")
+    publisher.publish(status(stream=f"{stream}-50", state="ended"))
+    assert beyond_the_usual_ports.pull_sample(60)[0] == ["ended"]

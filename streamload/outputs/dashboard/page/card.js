@@ -7,6 +7,7 @@ import { leader } from "./track.js";
 const CURRENT_S = 2; // an older prediction is shown as the last one heard
 const MEASURES = [
   { key: "pitch_hz", title: "Pitch", unit: "Hz", digits: 0 },
+  { key: "pitch_range_st", title: "Pitch range", unit: "semitones", digits: 1 },
   { key: "loudness_db", title: "Loudness", unit: "dB", digits: 0 },
   { key: "syllables_per_s", title: "Pace", unit: "syllables/s", digits: 1 },
   { key: "pause_ratio", title: "Pauses", unit: "% of the time", digits: 0, scale: 100 },
@@ -71,7 +72,8 @@ function panel(track, task, onSeek) {
   };
 }
 
-const tinted = (element, task, label) => styled(element, { hue: `var(${hue(task.labels, label)})` });
+const tinted = (element, task, label) =>
+  styled(element, { hue: `var(${hue(task.labels, label)})` });
 
 function verdict(task, prediction, isCurrent) {
   const title = h("h3", task.name.replaceAll("_", " "));
@@ -93,7 +95,10 @@ function verdict(task, prediction, isCurrent) {
         h("h3", "k-means state"),
         h("p.cluster", `State ${cluster}`),
         h("small", "and its selected features"),
-        h("div.features", selected_features.map((name) => h("code", name))),
+        h(
+          "div.features",
+          selected_features.map((name) => h("code", name)),
+        ),
       ),
     h("small", model),
   ];
@@ -110,8 +115,8 @@ function opinions(task, prediction) {
   if (!prediction?.members) return [];
   const items = Object.entries(prediction.members).map(([name, probabilities]) => {
     const [label, probability] = leader(probabilities);
-    const says = h("span", h("b", label), ` ${percent(probability)}`);
-    const item = h("li", h("small", name), says, bar(probability));
+    const sureness = h("small.sureness", bar(probability), percent(probability));
+    const item = h("li", h("small", name), h("b", label), sureness);
     const all = Object.entries(probabilities).map(([each, own]) => `${each} ${percent(own)}`);
     item.title = [name, ...all].join("\n");
     return tinted(item, task, label);

@@ -13,7 +13,6 @@ class Analysis {
   #audio = h("audio");
   #abort = new AbortController();
   #results = [];
-  #notices = new Set();
   #length_s = 0;
   #scored_s = 0;
   #playhead_s = 0;
@@ -26,7 +25,9 @@ class Analysis {
     this.showHeader = view(this.card.header, (state) => this.#header(state));
     Object.assign(this.#audio, { controls: true, src: URL.createObjectURL(file) });
     this.#audio.onerror = () => {
-      player.replaceChildren(h("p", "This browser cannot play the file. Click the timeline to move."));
+      player.replaceChildren(
+        h("p", "This browser cannot play the file. Click the timeline to move."),
+      );
     };
   }
 
@@ -66,8 +67,7 @@ class Analysis {
   }
 
   #notice(text) {
-    if (!this.#notices.has(text)) byId("file-notices").append(problem(text));
-    this.#notices.add(text);
+    byId("file-notices").append(problem(text));
   }
 
   #header(state) {

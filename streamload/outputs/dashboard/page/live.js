@@ -23,7 +23,8 @@ const streams = new Map();
 const markers = new Series();
 const onScreen = new Set();
 const watcher = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) onScreen[isIntersecting ? "add" : "delete"](target);
+  for (const { target, isIntersecting } of entries)
+    onScreen[isIntersecting ? "add" : "delete"](target);
 });
 const clock = () => performance.now() / 1000;
 let link = "connecting";
@@ -117,7 +118,8 @@ const showLink = view(byId("connection"), (tone, words) => [h(`span.${tone}`, wo
 
 export function drawLink() {
   if (link === "lost") showLink("bad", "⚠ Dashboard stopped; reconnecting");
-  else if ([...streams.values()].some((each) => each.silent_s < STALE_S)) showLink("good", "● Live");
+  else if ([...streams.values()].some((each) => each.silent_s < STALE_S))
+    showLink("good", "● Live");
   else showLink("calm", link === "open" ? "○ Waiting for the daemon" : "○ Connecting");
 }
 

@@ -31,7 +31,7 @@ function row(name) {
 }
 
 async function enrol(recording) {
-  const name = byId("name").value.trim();
+  const name = byId("name").value;
   const replace = enrolled.includes(name);
   if (replace && !confirm(`Replace the baseline of ${name}?`)) return;
   const sound = await recording();
@@ -39,14 +39,19 @@ async function enrol(recording) {
   const notices = [];
   for await (const line of upload("speakers", replace ? { name, replace } : { name }, sound)) {
     if (line.type === "warning") notices.push(problem(line.text));
-    else notices.push(h("p.good", `✓ Enrolled ${name} from ${Math.round(line.speech_s)} s of speech`));
+    else
+      notices.push(h("p.good", `✓ Enrolled ${name} from ${Math.round(line.speech_s)} s of speech`));
   }
   await refresh();
   say(...notices);
 }
 
 async function record() {
-  const microphone = await navigator.mediaDevices.getUserMedia({ audio: UNTREATED });
+  byId("record").disabled = true; // while the browser asks for permission
+  const microphone = await navigator.mediaDevices
+    .getUserMedia({ audio: UNTREATED })
+    .catch((error) => Promise.reject(new Error(`cannot use the microphone: ${error.message}`)))
+    .finally(() => (byId("record").disabled = false));
   recorder = new MediaRecorder(microphone, { audioBitsPerSecond: 128_000 });
   let left_s = RECORDING_S;
   const tick = () => {

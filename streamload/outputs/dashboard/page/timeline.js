@@ -5,6 +5,7 @@ import { HOP_S, levelShare, runs } from "./track.js";
 
 const ROW = 36;
 const GAP = 4;
+const STATUS_S = 1.5; // statuses come at least this often
 const HUES = 8;
 const LONGEST_UTTERANCE_S = 30;
 const theme = getComputedStyle(document.documentElement);
@@ -21,7 +22,7 @@ export function drawTimeline(canvas, track, task, span) {
     box(sheet, "--well", 0, (index + 2) * ROW + GAP / 2, sheet.width, ROW - GAP, 4);
   });
   drawAxis(sheet, span, bottom);
-  drawLevels(sheet, track.levels.between(span.start, span.end + 1));
+  drawLevels(sheet, track.levels.between(span.start - STATUS_S, span.end + STATUS_S));
   for (const utterance of task.utterance.between(span.start, span.end + LONGEST_UTTERANCE_S)) {
     drawUtterance(sheet, utterance, task.labels);
   }
@@ -41,7 +42,9 @@ export function drawSparkline(canvas, messages, key, span) {
   const measured = messages.filter((message) => message[key] != null);
   const values = measured.map((message) => message[key]);
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  const share = (message) => (high > low ? (message[key] - low) / (high - low) : 0.5);
+  const middle = (low + high) / 2;
+  const range = Math.max(high - low, Math.abs(middle) / 5) || 1; // a steady value should look steady
+  const share = (message) => 0.5 + (message[key] - middle) / range;
   const y = (message) => sheet.height - 5 - share(message) * (sheet.height - 7);
   box(sheet, "--line", 0, sheet.height - 1, sheet.width, 1, 0);
   for (const run of runs(measured)) drawCurve(sheet, "--accent", run, y, sheet.height, 0.12);
@@ -76,20 +79,30 @@ function drawAxis(sheet, span, bottom) {
   const length_s = span.end - span.start;
   const step_s = [1, 2, 5, 10, 20].find((each) => (each / length_s) * sheet.width > 70) ?? 30;
   const origin = "playhead" in span ? 0 : span.end;
-  for (let at = Math.ceil((span.start - origin) / step_s) * step_s; at <= span.end - origin; at += step_s) {
+  const first = Math.ceil((span.start - origin) / step_s) * step_s;
+  for (let at = first; at <= span.end - origin; at += step_s) {
     const text = "playhead" in span ? minutes(at) : at ? `−${-at} s` : "now";
     const [x, { width }] = [sheet.x(origin + at), sheet.pen.measureText(text)];
     box(sheet, "--line", Math.round(x), 2 * ROW + GAP / 2, 1, bottom - 2 * ROW, 0);
-    write(sheet, "--soft", text, Math.max(0, Math.min(x - width / 2, sheet.width - width)), bottom + 13);
+    write(
+      sheet,
+      "--soft",
+      text,
+      Math.max(0, Math.min(x - width / 2, sheet.width - width)),
+      bottom + 13,
+    );
   }
 }
 
 function drawLevels({ pen, x }, levels) {
+  const reach = ({ db }) => Math.max(0.5, (levelShare(db) * (ROW - GAP)) / 2);
   pen.fillStyle = colour("--soft");
-  pen.globalAlpha = 0.45;
-  for (const { time, length_s, db } of levels) {
-    const [left, height] = [x(time - length_s), Math.max(1, levelShare(db) * (ROW - 2 * GAP))];
-    pen.fillRect(left, (ROW - height) / 2, (x(time) - left) * 0.75, height);
+  pen.globalAlpha = 0.35;
+  for (const run of runs(levels, STATUS_S)) {
+    pen.beginPath();
+    for (const level of run) pen.lineTo(x(level.time), ROW / 2 - reach(level));
+    for (const level of run.reverse()) pen.lineTo(x(level.time), ROW / 2 + reach(level));
+    pen.fill();
   }
   pen.globalAlpha = 1;
 }

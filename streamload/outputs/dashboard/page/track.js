@@ -44,7 +44,7 @@ export class Series {
 }
 
 export class Track {
-  levels = new Series(); // each covers the `length_s` before its time
+  levels = new Series();
   prosody = new Series();
   tasks = new Map();
 
@@ -56,7 +56,7 @@ export class Track {
   add(message) {
     const { type, time } = message;
     if (type === "prosody") this.prosody.add(message);
-    else if (type === "status") this.levels.add({ time, length_s: 1, db: message.level_db });
+    else if (type === "status") this.levels.add({ time, db: message.level_db });
     else if (type === "levels") this.#addLevels(message);
     else if (message.probabilities) this.#task(message)[type]?.add(message);
   }
@@ -71,7 +71,7 @@ export class Track {
   #addLevels({ start_s, end_s, levels_db }) {
     const length_s = (end_s - start_s) / levels_db.length;
     levels_db.forEach((db, index) => {
-      this.levels.add({ time: start_s + (index + 1) * length_s, length_s, db });
+      this.levels.add({ time: start_s + (index + 0.5) * length_s, db });
     });
   }
 
@@ -85,11 +85,11 @@ export class Track {
   }
 }
 
-/** Split messages that come every hop wherever the speech paused. */
-export function runs(messages) {
+/** Split messages that come every `step_s` wherever one is missing. */
+export function runs(messages, step_s = HOP_S) {
   const found = [];
   messages.forEach((message, index) => {
-    if (!index || message.time - messages[index - 1].time > 1.5 * HOP_S) found.push([]);
+    if (!index || message.time - messages[index - 1].time > 1.5 * step_s) found.push([]);
     found.at(-1).push(message);
   });
   return found;
