@@ -23,7 +23,7 @@ _COST = (OCTAVE_COST * np.log2(np.arange(_SHORTEST, _LONGEST + 1))).astype(np.fl
 
 def _correlation(spectrum: Floats) -> Floats:
     """Normalised, from one lag before the shortest period to one after the longest."""
-    lags = np.fft.irfft(spectrum, _FFT)
+    lags = np.fft.irfft(spectrum, _FFT).astype(np.float32, copy=False)
     return lags[..., _SHORTEST - 1 : _LONGEST + 2] / (lags[..., :1] + np.float32(1e-20))
 
 

@@ -1,6 +1,7 @@
 """The `prosody` topic: measures that need no model."""
 
 import math
+from typing import Any
 
 from streamload.features.prosody import semitones
 from streamload.features.window import Window
@@ -30,7 +31,7 @@ def _changes(measures: dict[str, float], baseline: dict[str, float]) -> dict[str
     return {"pitch_st": semitones(measures["pitch_hz"], baseline["pitch_hz"]), **changes}
 
 
-def _published(measures: dict[str, float]) -> dict[str, float | None]:
+def _published(measures: dict[str, float]) -> dict[str, Any]:
     return {
         name: None if math.isnan(value) else round(value, DECIMALS)
         for name, value in measures.items()

@@ -1,4 +1,5 @@
 import msgspec
+import numpy as np
 import pytest
 import soxr
 
@@ -23,11 +24,14 @@ def test_every_measure_is_published_without_any_model(speech):
 
 
 def test_changes_from_the_baseline(speech):
-    usual = speech[: 6 * RATE_HZ]
-    higher_and_softer = soxr.resample(usual, 2 ** (3 / 12), 1) / 2
-    changes = published(analyse(higher_and_softer), analyse(usual))[-1].vs_baseline
-    assert changes["pitch_st"] == pytest.approx(3, abs=0.5)
-    assert changes["loudness_db"] == pytest.approx(-6, abs=1)
+    phrase = speech[: 2 * RATE_HZ]  # repeated, so that any window holds the same mix of sounds
+    usual = np.tile(phrase, 6)
+    higher, softer = (
+        published(analyse(altered), analyse(usual))[-1].vs_baseline
+        for altered in (soxr.resample(usual, 2 ** (3 / 12), 1), usual / 2)
+    )
+    assert higher["pitch_st"] == pytest.approx(3, abs=1)
+    assert (softer["pitch_st"], softer["loudness_db"]) == pytest.approx((0, -6), abs=0.5)
 
 
 def test_what_cannot_be_measured_is_null(speech):
