@@ -10,7 +10,8 @@ def record(
     folder: Annotated[Path, Argument(help="Where the audio and manifest.csv go.")],
     speaker: Annotated[str, Option(help="A name or code for the person who speaks.")],
     task: Annotated[
-        Literal["cognitive_load", "physical_load"], Option(help="Which protocol to follow.")
+        Literal["cognitive_load", "physical_load"],
+        Option("--task", metavar="TASK", help="The protocol: cognitive_load or physical_load."),
     ] = "cognitive_load",
     device: Annotated[
         str | None, Option(help="The microphone, as 'streamload devices' names it.")

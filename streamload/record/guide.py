@@ -28,7 +28,7 @@ PULSES_BPM = range(30, 231)
 CONSENT = (
     "Your voice will be recorded and kept in {folder}, under the name {speaker}, to train a model. "
     "Nothing is sent anywhere. You can stop at any time with Ctrl-C, and withdraw by deleting "
-    "the folder of your name and any model trained on it."
+    "the folder of your name, your rows in the manifest and any model trained on them."
 )
 CAUTIONS: dict[Task, str] = {
     "cognitive_load": "Some blocks ask you to tell red, green, blue and yellow apart. Mistakes do "

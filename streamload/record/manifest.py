@@ -16,22 +16,25 @@ COLUMNS = (
     "physical_load",
     "pulse_bpm",
 )
+DELIMITERS = ",;\t"  # a spreadsheet may save with any of them
 
 
 def check(folder: Path) -> None:
     """Fail now if rows could not be added later."""
-    _columns(folder / MANIFEST_FILE, _text(folder / MANIFEST_FILE))
+    path = folder / MANIFEST_FILE
+    _layout(path, _text(path))
 
 
 def add(folder: Path, row: dict[str, object]) -> None:
     """List a take, unless its file is listed already."""
     path = folder / MANIFEST_FILE
     text = _text(path)
-    columns = _columns(path, text)
-    if any(listed["file"] == row["file"] for listed in csv.DictReader(text.splitlines())):
+    columns, delimiter = _layout(path, text)
+    listed = csv.DictReader(text.splitlines(), columns, delimiter=delimiter)
+    if any(other["file"] == row["file"] for other in listed):
         return
     with path.open("a", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, columns)
+        writer = csv.DictWriter(file, columns, delimiter=delimiter)
         if not text:
             writer.writeheader()
         elif not text.endswith("\n"):
@@ -43,11 +46,14 @@ def _text(path: Path) -> str:
     return path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
 
 
-def _columns(path: Path, text: str) -> list[str]:
-    columns = next(csv.reader(text.splitlines()), list(COLUMNS))
-    if missing := [column for column in COLUMNS if column not in columns]:
-        raise InputError(
-            f"cannot add to {path}: its first line has no comma-separated column {missing[0]!r}. "
-            "Restore that, or record into another folder"
-        )
-    return columns
+def _layout(path: Path, text: str) -> tuple[list[str], str]:
+    """The columns in the file's own order, and its delimiter."""
+    for delimiter in DELIMITERS:
+        headings = next(csv.reader(text.splitlines(), delimiter=delimiter), COLUMNS)
+        columns = [heading.strip().lower() for heading in headings]
+        if set(columns) >= set(COLUMNS):
+            return columns, delimiter
+    raise InputError(
+        f"cannot add to {path}: its first line must name the columns {', '.join(COLUMNS)}. "
+        "Restore them, or record into another folder"
+    )

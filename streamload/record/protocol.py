@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import product
 from random import Random
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -14,6 +14,7 @@ Task = Literal["cognitive_load", "physical_load"]
 Level = Literal["low", "medium", "high"]
 SpeakingTask = Literal["stroop", "reading_span", "reading"]
 
+COGNITIVE_TASKS: tuple[SpeakingTask, ...] = ("stroop", "reading_span")
 USUAL_ROUNDS: dict[Task, int] = {"cognitive_load": 3, "physical_load": 5}
 USUAL_TAKE_S = 30.0
 SCRIPTS: dict[SpeakingTask, Callable[[str, float, Random], Script]] = {
@@ -42,7 +43,7 @@ def plan(task: Task, rounds: int, rng: Random) -> list[Block]:
         return [Block("reading", level, seed) for level in ("low", "high") for seed in seeds]
     blocks = []
     for seed in seeds:
-        pairs = product(("stroop", "reading_span"), ("low", "medium", "high"))
+        pairs = product(COGNITIVE_TASKS, get_args(Level))
         one_round = [Block(speaking_task, level, seed) for speaking_task, level in pairs]
         blocks += rng.sample(one_round, len(one_round))
     return blocks

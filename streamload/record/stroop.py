@@ -32,7 +32,7 @@ def script(level: str, take_s: float, rng: Random) -> Script:
 
 def _gone_s(vanished: int) -> float:
     """The first word stays twice as long, since the eye has to find it."""
-    return vanished and (vanished + 1) * HURRIED_WORD_S
+    return (vanished + 1) * HURRIED_WORD_S if vanished else 0
 
 
 def _line(words: list[str], inks: list[str], vanished: int) -> Text:

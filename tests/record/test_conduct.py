@@ -32,7 +32,7 @@ def record(tmp_path, speech, monkeypatch):
 
 
 def listed(folder, *columns):
-    with (folder / "manifest.csv").open(encoding="utf-8-sig") as file:
+    with (folder / "manifest.csv").open() as file:
         return [tuple(row[column] for column in columns) for row in csv.DictReader(file)]
 
 
@@ -114,14 +114,16 @@ def test_the_level_check_names_the_fault_and_repeats(record, speech, capsys, gai
     assert advice in first
 
 
-def test_a_manifest_edited_in_a_spreadsheet_is_kept_and_added_to(record, tmp_path):
+@pytest.mark.parametrize("delimiter", ",;")
+def test_a_manifest_edited_in_a_spreadsheet_is_kept_and_added_to(record, delimiter):
     path = record(AGREE + PLENTY)
     notes = ["notes", "coughs", "café"]
     lines = [f"{note},{line}" for note, line in zip(notes, path.read_text().split(), strict=True)]
-    path.write_text("\r\n".join(lines), encoding="utf-8-sig")
+    path.write_text("\r\n".join(lines).replace(",", delimiter), encoding="utf-8-sig")
     record(AGREE + PLENTY, speaker="bo")
     expected = [("coughs", "ada"), ("café", "ada"), ("", "bo"), ("", "bo")]
-    assert listed(tmp_path, "notes", "speaker") == expected
+    rows = load([path], label="physical_load").rows
+    assert [(row.value("notes"), row.speaker) for row in rows] == expected
 
 
 @pytest.mark.parametrize(
