@@ -1,0 +1,56 @@
+"""What each further task adds to the CPU time of a live stream.
+
+python -m streamload_tools.benchmarks.tasks SPEECH_FOLDER emotion my_cognitive_load physical_load
+
+Only the front end and the pipeline are timed. The daemon's other costs hardly grow with its tasks,
+so there the shares are smaller.
+"""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import typer
+from threadpoolctl import threadpool_limits
+
+from streamload.audio.files import read
+from streamload.audio.folders import recordings_in
+from streamload.features.window import HOP_FRAMES
+from streamload.frontend.analyser import Analyser
+from streamload.frontend.blocks import blocks
+from streamload.frontend.frames import STEP_SAMPLES, Floats
+from streamload.models.folder import load_all
+from streamload.models.model import Model
+from streamload.pipeline.stream import Stream
+
+CLIPS = 15
+REPEATS = 5
+HOP_SAMPLES = HOP_FRAMES * STEP_SAMPLES
+
+
+def hop_cpu_ms(hops: Floats, models: Sequence[Model]) -> float:
+    analyser, stream, began_s = Analyser(), Stream("speech", models), time.process_time()
+    for samples in hops:
+        for message in stream.push(analyser.push(samples), 0):
+            msgspec.json.encode(message)
+    return 1000 * (time.process_time() - began_s) / len(hops)
+
+
+@threadpool_limits.wrap(limits=1)
+def main(speech_folder: Path, model_names: list[str]) -> None:
+    """Serve the first model, then add the others one at a time."""
+    models = load_all(model_names)
+    speech = np.concatenate([read(path) for path in recordings_in(speech_folder)[:CLIPS]])
+    hops = blocks(speech, HOP_SAMPLES, HOP_SAMPLES)
+    # The sets take turns, so that a busy spell of the machine falls on all of them.
+    sets = [models[: count + 1] for count in range(len(models))]
+    costs_ms = np.median([[hop_cpu_ms(hops, own) for own in sets] for _ in range(REPEATS)], axis=0)
+    print(f"{models[0].task:<20}{costs_ms[0]:5.2f} ms a hop")
+    for model, cost_ms, added_ms in zip(models[1:], costs_ms[1:], np.diff(costs_ms), strict=True):
+        print(f"+ {model.task:<18}{cost_ms:5.2f} ms a hop, {added_ms / costs_ms[0]:+.0%}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
