@@ -48,6 +48,5 @@ def microphone(tmp_path_factory, monkeypatch):
     virtual = VirtualMicrophone(tmp_path_factory.mktemp("pulse"))
     for name, value in virtual.env.items():
         monkeypatch.setenv(name, value)
-    virtual.plug_in()
-    yield virtual
-    virtual.unplug()
+    with virtual:
+        yield virtual

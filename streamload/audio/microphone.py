@@ -17,10 +17,11 @@ from streamload.errors import InputError
 from streamload.frontend.frames import FRAME_SAMPLES, RATE_HZ, STEP_SAMPLES, Floats
 
 # Few callbacks cost little. They add no delay either: the first samples are thrown away, so that
-# each half second of frames, and the 37 ms that the resampler may hold back, ends with a callback.
+# each half second of frames, and all that the resampler may hold back, ends with a callback.
 CALLBACKS_PER_S = 10
+HELD_BACK_S = 0.038
 CALLBACK_SAMPLES = RATE_HZ // CALLBACKS_PER_S
-SKIPPED_SAMPLES = CALLBACK_SAMPLES - (FRAME_SAMPLES - STEP_SAMPLES) - 38 * RATE_HZ // 1000
+SKIPPED_SAMPLES = CALLBACK_SAMPLES - (FRAME_SAMPLES - STEP_SAMPLES) - round(HELD_BACK_S * RATE_HZ)
 
 BACKLOG_S = 60  # how much waits for a reader that has stalled
 LOST_AFTER_S = 1.5

@@ -83,12 +83,17 @@ def ask(request: Request, wait_s: float = ANSWER_S) -> Overview:
 
 def stop() -> None:
     """Return when the daemon has gone. One that does not answer is killed."""
-    import psutil
-
     try:
         pid, grace_s = ask(Finish()).pid, ANSWER_S
     except NoAnswer:  # something holds the socket, so the process id is not a stale one
         pid, grace_s = int((runtime_dir() / "daemon.pid").read_text()), 0
+    wait_for_exit(pid, grace_s)
+
+
+def wait_for_exit(pid: int, grace_s: float) -> None:
+    """Kill it after `grace_s`. A zombie has exited, even where nothing ever reaps it."""
+    import psutil
+
     with suppress(psutil.NoSuchProcess):
         daemon, deadline = psutil.Process(pid), time.monotonic() + grace_s
         while daemon.is_running() and daemon.status() != psutil.STATUS_ZOMBIE:

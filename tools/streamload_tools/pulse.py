@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from typing import Self
 
 RATE_HZ = 48_000
 DEVICE = "vmic"
@@ -16,6 +17,7 @@ class VirtualMicrophone:
     def __init__(self, folder: Path) -> None:
         self._folder, self._socket = folder, folder / "pulse.sock"
         self._server: subprocess.Popen[bytes] | None = None
+        self._players: list[subprocess.Popen[bytes]] = []
         route = f'{{ type pulse; server "unix:{self._socket}"; device "{DEVICE}.monitor" }}'
         (folder / "asound.conf").write_text(f"pcm.default {route}\npcm.{DEVICE} {route}\n")
         (folder / "client.conf").write_text("autospawn = no\nenable-shm = no\n")
@@ -25,6 +27,13 @@ class VirtualMicrophone:
             "PULSE_CLIENTCONFIG": str(folder / "client.conf"),
             "PULSE_COOKIE": str(folder / "cookie"),
         }
+
+    def __enter__(self) -> Self:
+        self.plug_in()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.unplug()
 
     def plug_in(self) -> None:
         homes = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), str(self._folder))
@@ -44,9 +53,9 @@ class VirtualMicrophone:
             time.sleep(0.02)
 
     def unplug(self) -> None:
-        if self._server:
-            self._server.kill()
-            self._server.wait()
+        for process in filter(None, [self._server, *self._players]):
+            process.kill()
+            process.wait()
         self._socket.unlink(missing_ok=True)
 
     def freeze(self) -> None:
@@ -60,7 +69,9 @@ class VirtualMicrophone:
     def start_playing(self, path: Path) -> subprocess.Popen[bytes]:
         """Speak a WAV, FLAC or Ogg file into the microphone, in the background."""
         command = ["paplay", f"--device={DEVICE}", "--latency-msec=200", str(path)]
-        return subprocess.Popen(command, env=os.environ | self.env, stderr=subprocess.DEVNULL)
+        player = subprocess.Popen(command, env=os.environ | self.env, stderr=subprocess.DEVNULL)
+        self._players.append(player)
+        return player
 
     def play(self, path: Path) -> None:
         """The same, but return when it has been heard."""

@@ -1,0 +1,155 @@
+"""Processes that die or freeze, and devices that go."""
+
+import re
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import zmq
+
+from streamload.daemon.protocol import MAX_DELAY_S
+from streamload.transport import endpoints
+from support.daemon import PATIENCE_S, bodies, cli, is_gone, pcm, wait_for
+
+CAPTURE, INFERENCE = "capture of mic", "inference 1"
+
+
+def test_a_killed_or_frozen_child_is_replaced(daemon, speak):
+    speak()
+    daemon.start()
+    run = daemon.next("prediction").run
+    for name in (CAPTURE, INFERENCE):
+        for harm in (signal.SIGKILL, signal.SIGSTOP):
+            victim = daemon.processes()[name]
+            victim.send_signal(harm)
+            run = daemon.next("prediction", lambda message, run=run: message.run != run).run
+            assert is_gone(victim)
+    assert daemon.overview().streams[0].restarts == 4
+
+
+def test_a_file_goes_on_from_where_its_capture_was_killed(daemon, long_talk):
+    daemon.start("--source", long_talk)
+    before = daemon.next("prediction", end_s=2.5)
+    daemon.processes()["capture files-1"].kill()
+    after = daemon.next("prediction", lambda message: message.run != before.run)
+    assert after.start_s >= 1.5
+
+
+def test_a_crash_loop_backs_off_and_ends_when_its_cause_does(daemon, home, long_talk, model_copy):
+    daemon.start("--source", long_talk, "--model", model_copy)
+    hidden = model_copy.rename(model_copy.with_name("hidden"))
+    daemon.processes()[INFERENCE].kill()
+    wait_for(lambda: daemon.overview().processes[0].restarts >= 3)
+    hidden.rename(model_copy)
+    waits_s = re.findall(r"again in ([\d.]+) s", (home / "log" / "daemon.log").read_text())
+    assert waits_s[:3] == ["0", "0.25", "0.5"]
+    daemon.fresh("prediction")
+
+
+def test_a_killed_supervisor_leaves_no_orphan_and_the_subscriber_carries_on(
+    daemon, microphone, speak
+):
+    speak()
+    daemon.start()
+    first, processes = daemon.next("prediction"), daemon.processes()
+    processes[INFERENCE].suspend()
+    processes["supervisor"].kill()
+    wait_for(lambda: all(map(is_gone, processes.values())))
+    wait_for(lambda: microphone.listeners() == 0)
+    daemon.spawn("start", stdout=subprocess.DEVNULL)
+    assert daemon.next("status", lambda status: status.run != first.run).seq == 0
+    daemon.fresh("prediction")
+
+
+def test_stop_ends_a_frozen_supervisor(daemon, long_talk):
+    daemon.start("--source", long_talk)
+    processes = daemon.processes()
+    processes["supervisor"].suspend()
+    assert cli("stop").returncode == 0
+    wait_for(lambda: all(map(is_gone, processes.values())))
+
+
+def test_a_microphone_that_is_absent_unplugged_or_frozen_recovers(daemon, microphone, speak):
+    microphone.unplug()
+    assert "no microphone" in daemon.start().stderr
+    assert daemon.next("status").state == "device_lost"
+    microphone.plug_in()
+    assert "permission" in daemon.next("status", state="dead_input").hint
+    speak()
+    daemon.next("prediction")
+
+    microphone.unplug()
+    daemon.next("status", state="device_lost")
+    microphone.plug_in()
+    speak()
+    daemon.fresh("prediction")
+
+    microphone.freeze()
+    daemon.next("status", state="device_lost")
+    wait_for(lambda: daemon.overview().streams[0].restarts)
+    microphone.thaw()
+    daemon.fresh("prediction")
+
+
+@pytest.mark.parametrize("stalled", [INFERENCE, "supervisor"])
+def test_after_a_stall_nothing_stale_is_published(stalled, daemon, speak):
+    speak()
+    daemon.start()
+    processes = daemon.processes()
+    daemon.next("prediction")
+    # Stopping the watchdog too makes the worker's stall a long one that it survives.
+    frozen = {processes["supervisor"], processes[stalled]}
+    for process in frozen:
+        process.suspend()
+    time.sleep(3)
+    while daemon.subscriber.receive(0):
+        pass
+    daemon.seen.clear()
+    thawed = time.time()
+    for process in frozen:
+        process.resume()
+
+    after = daemon.fresh("prediction")
+    assert min(message.time for message in daemon.all("prediction")) > thawed - MAX_DELAY_S
+    assert [process.restarts for process in daemon.overview().processes] == [0, 0]
+    if stalled == INFERENCE:
+        assert daemon.fresh("status").dropped_frames >= 100
+        assert after.time - (after.end_s - after.start_s) > thawed - 2  # no window spans the gap
+    else:
+        assert daemon.overview().late_predictions
+
+
+def test_a_subscriber_that_never_reads_costs_the_others_nothing(daemon, talk):
+    with endpoints.new_socket(zmq.SUB, rcvhwm=1, rcvbuf=1024) as deaf:
+        deaf.subscribe("")
+        deaf.connect(daemon.subscriber.endpoint)
+        done = cli("run", "--source", "-", "--json", input=pcm(np.resize(talk, 16_000 * 120)))
+    daemon.next("status", state="ended")
+    assert len(daemon.seen) == len(bodies(done.stdout)) > 400
+
+
+def test_a_second_start_is_refused_and_sigterm_flushes(daemon, long_talk):
+    running = daemon.spawn("run", "--source", long_talk, stdout=subprocess.DEVNULL)
+    run, children = daemon.next("prediction").run, running.children()
+    second = cli("start", "--source", long_talk)
+    assert second.returncode == 1
+    assert "already running" in second.stderr
+    newest = daemon.fresh("prediction", run=run)
+
+    running.terminate()
+    assert running.wait(PATIENCE_S) == 0
+    assert all(map(is_gone, children))
+    daemon.next("status", state="ended")
+    assert daemon.all("utterance")[-1].end_s >= newest.end_s - 0.5
+
+
+def test_a_full_disk_does_not_stop_predictions(daemon, home, long_talk):
+    (home / "log").mkdir()
+    (home / "log" / "daemon.log").symlink_to("/dev/full")
+    daemon.start("--source", long_talk, "--log", "/dev/full")
+    daemon.next("prediction")
+    assert "log cannot be written" in cli("mark", "trial 1").stderr
+    daemon.fresh("prediction")
+    assert daemon.overview().unlogged_messages

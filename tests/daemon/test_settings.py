@@ -1,0 +1,61 @@
+import pytest
+
+from streamload.daemon import settings
+from streamload.errors import InputError
+from support.daemon import bodies, cli
+
+
+def test_flags_win_over_the_file_and_its_paths_start_from_its_folder(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (file := tmp_path / "lab.toml").write_text(
+        'source = ["mic:USB", "b=b.wav"]\nmodel = ["mine", "emotion"]\nlog = "study.jsonl"\n'
+        'workers = 4\nwait-for-device = true\nspeaker = "ada"\n'
+    )
+    assert settings.load(file, workers=2, log=None) == settings.Settings(
+        source=["mic:USB", f"b={tmp_path / 'b.wav'}"],
+        model=[str(tmp_path / "mine"), "emotion"],
+        log=str(tmp_path / "study.jsonl"),
+        workers=2,
+        wait_for_device=True,
+        speaker=["ada"],
+    )
+
+
+def test_run_reads_the_default_file():
+    settings.default_file().write_text('source = "booth=-"\nrate = 8000\n')
+    last = bodies(cli("run", "--json", input=bytes(16_000)).stdout)[-1]
+    assert (last["stream"], last["rate_hz"]) == ("booth", 8000)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("wrokers = 2", "did you mean 'workers'"),
+        ("[zzz]", "the keys are"),
+        ("workers = 'two'", "workers: Expected `int`"),
+        ("workers = 0", "workers: Expected `int` >= 1"),
+        ("sample_type = 'int12'", "int12"),
+        ("source = [", "lab.toml"),
+        ("#" * (settings.MAX_SETTINGS_BYTES + 1), "larger than"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_mistake_is_named(text, cause, tmp_path):
+    (file := tmp_path / "lab.toml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        settings.load(file)
+
+
+def test_speakers_by_stream():
+    chosen = settings.Settings(source=["a=mic", "b=-"], speaker=["ada", "b=bo"])
+    assert chosen.speakers() == {settings.EVERY_STREAM: "ada", "b": "bo"}
+    for speakers in (["c=ada"], ["ada", "bo"], ["a=../ada"]):
+        with pytest.raises(InputError):
+            settings.Settings(source=["a=mic"], speaker=speakers).speakers()
+
+
+def test_the_limit_on_streams():
+    many = ["take.wav"] * (settings.MAX_STREAMS + 1)
+    with pytest.raises(InputError, match="raise --workers"):
+        settings.Settings(source=many).sources()
+    assert len({spec.name for spec in settings.Settings(source=many, workers=2).sources()}) == 501

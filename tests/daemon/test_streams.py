@@ -1,0 +1,82 @@
+"""A worker's treatment of other machines' streams, on a clock that the test turns."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from streamload.daemon import streams
+from streamload.daemon.protocol import InferenceJob
+from streamload.frontend.analyser import analyse
+from streamload.models.folder import load_all
+from streamload.transport.wire import Packet, Refused
+
+
+class Host:
+    def __init__(self, frames, skew_s):
+        job = InferenceJob("", None, False, [], None, speakers={}, expected={}, reserved=[])
+        self.streams = streams.Streams(job, load_all(["emotion"]))
+        self.now, self._frames, self._skew_s = 1000.0, frames, skew_s
+
+    def hear(self, hop, late_s=0.0, **changes):
+        self.now = 1000 + hop / 2 + late_s
+        sent = 1000 + hop / 2 + self._skew_s
+        data = self._frames[50 * hop : 50 * hop + 50].tobytes()
+        fields = {"stream": "far", "take": "a", "live": True, "first_frame": 50 * hop, "data": data}
+        packet = Packet(**fields | changes, time=sent, sent=sent)
+        return [m for batch in self.streams.push(packet, remote=True) for m in batch.messages]
+
+    def tick(self, later_s):
+        self.now += later_s
+        return [message for batch in self.streams.tick() for message in batch.messages]
+
+
+@pytest.fixture(params=[-3600, 3600], ids=["slow clock", "fast clock"])
+def host(request, talk, monkeypatch):
+    host = Host(analyse(talk), request.param)
+    clocks = SimpleNamespace(time=lambda: host.now, monotonic=lambda: host.now)
+    monkeypatch.setattr(streams, "time", clocks)
+    return host
+
+
+def spans(messages):
+    return [(m.start_s, m.end_s) for m in messages if m.type == "prediction"]
+
+
+def test_late_sound_is_dropped_and_counted_whatever_the_senders_clock_says(host):
+    before = [message for hop in range(4) for message in host.hear(hop)]
+    late = [message for hop in range(4, 8) for message in host.hear(hop, late_s=5.5 - hop / 2)]
+    after = [message for hop in range(12, 16) for message in host.hear(hop)]
+    assert spans(before)[-1][1] == 2.0
+    assert not spans(late)
+    assert [message.end_s for message in late if message.type == "utterance"] == [2.0]
+    assert spans(after)[0][0] >= 6.0
+    assert [message for message in after if message.type == "status"][-1].dropped_frames == 200
+    assert after[-1].time == pytest.approx(host.now, abs=0.01)
+
+
+def test_a_late_recording_is_never_dropped(host):
+    heard = [message for hop in range(6) for message in host.hear(hop, 10 * hop, live=False)]
+    assert [end_s for _, end_s in spans(heard)][-4:] == [1.5, 2.0, 2.5, 3.0]
+
+
+def test_a_name_belongs_to_one_sender_until_it_goes_quiet(host):
+    (first,) = host.hear(0)
+    with pytest.raises(Refused, match="already called far"):
+        host.hear(1, take="b")
+    assert host.hear(4, take="b")[-1].run != first.run
+
+
+def test_a_silent_sender_is_lost_and_then_forgotten(host):
+    host.hear(0)
+    assert host.tick(3)[-1].state == "device_lost"
+    assert host.tick(streams.FORGET_AFTER_S)[-1].state == "ended"
+    assert host.tick(5) == []
+
+
+def test_one_stream_too_many_is_refused(host):
+    for number in range(streams.MAX_STREAMS):
+        host.hear(0, stream=f"s{number}", data=b"")
+    with pytest.raises(Refused, match="more than 500"):
+        host.hear(0)
+    host.hear(0, stream="s0", last=True)
+    assert host.hear(0)
