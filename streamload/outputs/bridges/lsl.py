@@ -6,8 +6,10 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
+from threading import Thread
 from typing import Annotated, Any
+from xml.etree import ElementTree
 
 from typer import Option
 
@@ -16,14 +18,13 @@ from streamload.messages import Marker, Message, Prosody, Scored, Status, Uttera
 from streamload.outputs.bridges import Send, measures, path
 
 MAX_OUTLETS = 100  # each takes two threads and nine file descriptors
-USUAL_PORT_RANGE = 32  # without multicast, an inlet finds outlets by trying this many ports
-THIS_MACHINE = f"""
+DISCOVERY = ("127.0.0.1", 16571)
+THIS_MACHINE = """
 [ports]
-PortRange = {MAX_OUTLETS}
 IPv6 = disable
 [multicast]
 ResolveScope = machine
-ListenAddress = 127.0.0.1
+MachineAddresses = {}
 [log]
 level = -3
 """
@@ -47,15 +48,16 @@ def connect(
             pylsl.set_config_content(THIS_MACHINE)
     except RuntimeError as error:
         raise InputError("this needs liblsl 1.17.7 or newer: set PYLSL_LIB to its path") from error
-    outlets = _Outlets(pylsl, network)
-    outlets.find(MARKERS, "Markers", ["text"])  # a recorder must see it before the first mark
-    yield outlets.send
+    with nullcontext() if network else closing(_Loopback()) as loopback:
+        outlets = _Outlets(pylsl, loopback)
+        outlets.find(MARKERS, "Markers", ["text"])  # a recorder must see it before the first mark
+        yield outlets.send
 
 
 class _Outlets:
-    def __init__(self, pylsl: Any, network: bool) -> None:
+    def __init__(self, pylsl: Any, loopback: "_Loopback | None") -> None:
         self._pylsl = pylsl
-        self._network = network
+        self._loopback = loopback
         self._open: dict[str, tuple[list[str], Any]] = {}
 
     def send(self, message: Message) -> None:
@@ -84,10 +86,8 @@ class _Outlets:
             outlet = self._pylsl.StreamOutlet(info)
         except RuntimeError as error:
             raise StreamloadError(f"cannot offer {name}: is `ulimit -n` too low?") from error
-        if not self._network:
-            _confine_to_loopback()
-            if len(self._open) == USUAL_PORT_RANGE:
-                _warn(f"to see all streams, a recorder needs [ports] PortRange = {MAX_OUTLETS}")
+        if self._loopback:
+            self._loopback.adopt(name, outlet.get_info().as_xml())
         print(f"Offering {name}", file=sys.stderr)
         return outlet
 
@@ -108,6 +108,36 @@ def _samples(message: Message) -> Iterator[tuple[str, str, Mapping[str, object]]
             yield name, "Markers", {"state": message.state}
         case Marker():
             yield MARKERS, "Markers", {"text": message.text}
+
+
+class _Loopback:
+    """Keeps outlets on this machine, yet lets a recorder with default settings find them all.
+
+    They cannot hear its multicast, and at best it tries the first 32 of their ports. It also asks
+    at `DISCOVERY`, where only one listener gets the query, so this copies that to every outlet.
+    """
+
+    def __init__(self) -> None:
+        self._ports: dict[str, int] = {}
+        self._socket = socket.socket(type=socket.SOCK_DGRAM)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # as other outlets do
+        self._socket.bind(DISCOVERY)
+        self._socket.settimeout(1)
+        Thread(target=self._relay, daemon=True).start()
+
+    def adopt(self, name: str, description_xml: str) -> None:
+        _confine_to_loopback()
+        self._ports[name] = int(ElementTree.XML(description_xml).findtext("v4service_port", ""))
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _relay(self) -> None:
+        while self._socket.fileno() >= 0:
+            with suppress(OSError):  # the time-out, which lets this notice `close`
+                query = self._socket.recv(65536)  # it names the port to answer on
+                for port in list(self._ports.values()):
+                    self._socket.sendto(query, ("127.0.0.1", port))
 
 
 def _confine_to_loopback() -> None:

@@ -11,7 +11,7 @@ from aiohttp import WSCloseCode, web
 
 from streamload.messages import Message
 
-HISTORY_S = 30  # what the timeline shows, so a page opened late starts full
+HISTORY_S = 32  # a little more than the timeline shows, so a page opened late starts full
 MOST_MESSAGES = 50_000  # in the history, and behind a slow page, which loses its oldest
 BATCH_S = 0.05
 

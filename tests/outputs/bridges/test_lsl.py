@@ -1,17 +1,24 @@
 import math
 import secrets
-import socket
-import sys
+import shutil
+import subprocess
 import time
 
-import psutil
 import pylsl
 import pytest
 
 from streamload.outputs.bridges import lsl
 from support.published import marker, prediction, prosody, status, utterance
 
-pylsl.set_config_content(lsl.THIS_MACHINE)  # the inlets, too, look only on loopback
+# The inlets look as a recorder does by default, but only on loopback: without the multicast groups.
+pylsl.set_config_content("""
+[ports]
+IPv6 = disable
+[multicast]
+AddressesOverride = {127.0.0.1}
+Interfaces = {127.0.0.1}
+ListenAddress = 127.0.0.1
+""")
 
 
 @pytest.fixture
@@ -70,25 +77,18 @@ def test_a_model_with_other_labels_gets_a_new_outlet(bridge, publisher, stream):
     assert found.info().get_channel_labels() == ["low", "high"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tie a socket to loopback")
-def test_every_port_is_confined_to_loopback(stream):
-    before = set(psutil.Process().net_connections())
-    with lsl.connect() as send:
-        send(prediction(stream=stream))
-        opened = set(psutil.Process().net_connections()) - before
-        assert any(each.status == psutil.CONN_LISTEN for each in opened)
-        for each in opened:
-            with socket.fromfd(each.fd, each.family, each.type) as port:
-                device = port.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)
-            assert each.laddr.ip == "127.0.0.1" or device == b"lo\0"
+@pytest.mark.skipif(not shutil.which("ss"), reason="needs Linux, and ss from iproute2")
+def test_every_port_is_confined_to_loopback(bridge):
+    process, _ = bridge("lsl")
+    sockets = subprocess.check_output(["ss", "-Hanptu"], text=True).splitlines()
+    own = [row.split()[4] for row in sockets if f"pid={process.pid}," in row]
+    assert {address.rpartition(":")[0] for address in own} == {"127.0.0.1", "0.0.0.0%lo"}
 
 
 def test_past_the_limit_it_warns_and_carries_on(bridge, publisher, stream):
     process, _ = bridge("lsl")
     publisher.publish(*(status(stream=f"{stream}-{n}") for n in range(lsl.MAX_OUTLETS)))
-    warnings = (line for line in process.stderr if "warning" in line)
-    assert "PortRange" in next(warnings)
-    assert "--prefix" in next(warnings)
-    beyond_the_usual_ports = inlet(f"streamload/status/{stream}-50")
+    assert "--prefix" in next(line for line in process.stderr if "warning" in line)
+    offered = inlet(f"streamload/status/{stream}-50")
     publisher.publish(status(stream=f"{stream}-50", state="ended"))
-    assert beyond_the_usual_ports.pull_sample(60)[0] == ["ended"]
+    assert offered.pull_sample(60)[0] == ["ended"]

@@ -115,7 +115,7 @@ function drawUtterance(sheet, { time, start_s, end_s, label, state }, labels) {
   box(sheet, fill, left, ROW + 7, width, ROW - 14, 5, label ? 0.28 : 0.12);
   let text = label ?? state;
   while (text.length > 1 && sheet.pen.measureText(text).width > width - 8) {
-    text = `${text.slice(0, -2)}…`;
+    text = text.slice(0, -1);
   }
   write(sheet, label ? "--ink" : "--soft", text, left + 5, 1.5 * ROW + 0.5);
 }
