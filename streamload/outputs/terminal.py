@@ -52,7 +52,7 @@ def gist(message: Message | Result) -> str:
     """What a message says, in a few words. It may hold users' text: see `printable`."""
     match message:
         case Scored():
-            return f"{message.start_s:.1f}-{message.end_s:.1f} s  {_verdict(message)}"
+            return f"{message.start_s:.1f}-{message.end_s:.1f} s  {verdict(message)}"
         case Prosody():
             return _measures(message)
         case Status():
@@ -62,7 +62,7 @@ def gist(message: Message | Result) -> str:
             return message.text
 
 
-def _verdict(scored: Scored) -> str:
+def verdict(scored: Scored) -> str:
     if not scored.probabilities:
         return scored.state
     top, probability = max(scored.probabilities.items(), key=lambda item: item[1])
@@ -148,7 +148,7 @@ def _heading(name: str, status: Status | None, cells: int) -> Text:
 
 
 def _in_brief(name: str, newest: _Newest) -> Text:
-    verdicts = "".join(f"  {_verdict(each)}" for each in list(newest.predictions.values()))
+    verdicts = "".join(f"  {verdict(each)}" for each in list(newest.predictions.values()))
     return _heading(name, newest.status, BAR_CELLS // 3).append(printable(verdicts))
 
 
@@ -167,7 +167,7 @@ def _in_full(name: str, newest: _Newest) -> Iterator[Text]:
 
 
 def _bars(prediction: Prediction) -> Iterator[Text]:
-    title = Text(printable(f"  {prediction.task + ':':<12} {_verdict(prediction)}"))
+    title = Text(printable(f"  {prediction.task + ':':<12} {verdict(prediction)}"))
     if prediction.cluster is not None:
         features = ", ".join(prediction.selected_features or [])
         title.append(printable(f"  state {prediction.cluster}: {features}"), "dim")
