@@ -24,7 +24,7 @@ def test_k_can_be_set(count):
     assert count in errors
 
 
-@pytest.mark.parametrize("count", [0, 201])
+@pytest.mark.parametrize("count", [0, 33])
 def test_an_impossible_k_is_refused(count):
-    with pytest.raises(InputError, match="from 1 to 200"):
+    with pytest.raises(InputError, match="from 1 to 32"):
         find_states(blobs(3), count)

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from streamload.features.pool import POOL
 from streamload_tools.benchmarks import hmm
 from streamload_tools.method_a import study
 
@@ -38,6 +39,5 @@ def test_the_study_splits_the_margin_into_its_parts(manifest, capsys):
 
 def test_the_benchmark_trains_models_as_likely_as_hmmlearns(manifest, capsys):
     hmm.main(manifest)
-    lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("held-out")]
-    ours, theirs = map(float, lines[-1].split(": ")[1].split(", hmmlearn "))
-    assert ours == pytest.approx(theirs, rel=0.1)
+    ours, _, theirs = capsys.readouterr().out.split(f"{len(POOL)} features:")[1].split()[:3]
+    assert float(ours) == pytest.approx(float(theirs), rel=0.1)

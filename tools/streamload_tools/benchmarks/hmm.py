@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable
+from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -17,6 +19,7 @@ from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, Hmms
 from streamload.models.method_a.states import Indices
 from streamload.pipeline.live import live_windows
 from streamload_tools.method_a import select, train
+from streamload_tools.method_a.baum_welch import VARIANCE_FLOOR
 from streamload_tools.method_a.clips import Clips
 
 # Without priors, hmmlearn's variances collapse on repeated values and then turn to NaN.
@@ -54,9 +57,11 @@ def main(
     print(f"train: {train_s:.2f} s, hmmlearn {stock_s:.1f} s ({stock_s / train_s:.0f} times)")
 
     features = [model.space.features(window.context) for window in held]
+    print("held-out log-likelihood a frame: ours, hmmlearn's, hmmlearn's with our variance floor")
+    compared = ours, stock, _floored(stock)
     for subset in ours:
-        own, theirs = (_fit_to(each, subset, features, held_labels) for each in (ours, stock))
-        print(f"held-out nats a frame, {len(subset)} features: {own:.2f}, hmmlearn {theirs:.2f}")
+        found = (_fit_to(models, subset, features, held_labels) for models in compared)
+        print(f"  {len(subset)} features:", *(f"{nats:.2f}" for nats in found))
 
     one_of_each = {len(subset): subset for subset in stock}.values()
     _, stock_s = _timed(
@@ -94,6 +99,14 @@ def _fit_stock(
         return hmm.fit(np.concatenate(own, dtype=float), list(map(len, own)))
 
     return {subset: [fit(subset, label) for label in np.unique(labels)] for subset in subsets}
+
+
+def _floored(models: Models) -> Models:
+    """Some features repeat one value in unvoiced frames, and a spike there inflates a fit."""
+    floored = deepcopy(models)
+    for hmm in chain(*floored.values()):
+        hmm.covars_ = np.maximum(hmm.covars_, VARIANCE_FLOOR)
+    return floored
 
 
 def _fit_to(

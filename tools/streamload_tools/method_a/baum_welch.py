@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamload.frontend.frames import Floats
 from streamload.models.method_a.hmm import (
@@ -62,7 +63,7 @@ def fit(hmms: Hmms, sequences: Floats, prior: Hmms, iterations: int) -> Hmms:
     reached = np.full(len(sequences), -np.inf)
     for _ in range(iterations):
         parts = [_expect(hmms, slab) for slab in slabs]
-        counts = Counts(*map(sum, zip(*parts, strict=True)))
+        counts = Counts(*(np.sum(part, axis=0) for part in zip(*parts, strict=True)))
         hmms = _maximise(counts, prior)
         if (counts.log_likelihood - reached).max() < SETTLED * sequences[0, 0].size:
             break
@@ -130,7 +131,7 @@ def _maximise(counts: Counts, prior: Hmms) -> Hmms:
     moments = counts.moments.reshape(*prior.weights.shape, -1)
     frames, sums, squares = np.split(moments, [1, 1 + prior.means.shape[-1]], axis=-1)
     frames = frames + PRIOR_FRAMES
-    means = (sums + PRIOR_FRAMES * prior.means) / frames
+    means: NDArray = (sums + PRIOR_FRAMES * prior.means) / frames
     squares = (squares + PRIOR_FRAMES * (prior.variances + prior.means**2)) / frames
     return Hmms(
         start=_shares(counts.start + PRIOR_FRAMES * prior.start),

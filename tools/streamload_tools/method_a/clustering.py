@@ -6,7 +6,8 @@ from sklearn.cluster import KMeans
 from streamload.errors import InputError
 from streamload.frontend.frames import Floats
 
-MOST_STATES = 8  # that the elbow considers
+ELBOW_STATES = 8  # the most that the elbow considers
+MOST_STATES = 32  # each may add two sets of HMMs
 STARTS = 5
 
 
@@ -15,10 +16,10 @@ def find_states(means: Floats, count: int | None) -> tuple[Floats, dict[int, flo
 
     No seed reaches k-means: two values of k are often close, and chance should not choose.
     """
-    distinct = len(np.unique(means.round(3), axis=0))
-    if count is not None and not 1 <= count <= distinct:
-        raise InputError(f"cannot make {count} clusters: choose from 1 to {distinct}")
-    tried = sorted({*range(1, min(MOST_STATES, distinct) + 1), count or 1})
+    most = min(MOST_STATES, len(np.unique(means.round(3), axis=0)))
+    if count is not None and not 1 <= count <= most:
+        raise InputError(f"cannot make {count} clusters: choose from 1 to {most}")
+    tried = sorted({*range(1, min(ELBOW_STATES, most) + 1), count or 1})
     fits = {k: KMeans(k, n_init=STARTS, random_state=0).fit(means) for k in tried}
     errors = {k: float(fit.inertia_) for k, fit in fits.items()}
     return fits[count or elbow(errors)].cluster_centers_, errors

@@ -54,7 +54,6 @@ def select(
     groups: NDArray,
     *,
     clusters: int | None = None,
-    seed: int = 0,
 ) -> Selection:
     """Find the states and rank the pool for each. `labels` count from 0; `groups` are speakers."""
     space = fit_space(POOL, windows)
@@ -96,7 +95,8 @@ def rank(evidence: Floats, labels: Indices, weights: NDArray) -> tuple[Indices, 
     margins = np.ascontiguousarray((evidence - truth).mT)  # (features, classes, windows)
     weights = (weights / weights.sum()).astype(np.float32)
     values = np.zeros(len(evidence), np.float32)
-    chosen, free, reached = [], list(range(len(evidence))), -np.log(evidence.shape[-1])
+    chosen: list[int] = []
+    free, reached = list(range(len(evidence))), -np.log(evidence.shape[-1])
     for _ in range(max(SIZES)):
         scores = _log_score(margins[free] + margins[chosen].sum(axis=0), weights)
         values[free], reached = scores - reached, scores.max()
