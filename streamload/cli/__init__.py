@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when that command runs."""
 
+import io
 import sys
 import warnings
 from importlib import import_module
@@ -77,6 +78,8 @@ def _app(first_argument: str) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Exit 0 on success, 2 for bad input or usage, and 1 otherwise."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would get a code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"streamload: warning: {message}\n"
     try:
         _app(arguments[0] if arguments else "")(arguments, prog_name="streamload")
