@@ -1,10 +1,13 @@
 import os
 import signal
 import socket
+import threading
 import warnings
 from contextlib import suppress
 from functools import partial
 
+import joblib
+import psutil
 import pytest
 from distributed import LocalCluster
 
@@ -28,6 +31,9 @@ def scheduler(tmp_path_factory):
         memory_limit=0,
         local_directory=tmp_path_factory.mktemp("dask"),
     ) as cluster:
+        pids = [nanny.pid for nanny in cluster.workers.values()]
+        sockets = [each for pid in pids for each in psutil.Process(pid).net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
         yield cluster.scheduler_address
 
 
@@ -47,6 +53,15 @@ def test_an_error_on_a_worker_keeps_its_type(scheduler):
 
     with parallel.cluster(scheduler), pytest.raises(InputError, match="bad row"):
         parallel.run(refuse, range(2), "")
+
+
+def test_a_librarys_own_jobs_stay_on_the_worker(scheduler):
+    def work(_):
+        jobs = [joblib.delayed(threading.get_ident)() for _ in range(4)]
+        return set(joblib.Parallel(n_jobs=2)(jobs)) == {threading.get_ident()}
+
+    with parallel.cluster(scheduler):
+        assert all(parallel.run(work, range(8), ""))
 
 
 def test_an_address_without_a_scheduler_is_refused(monkeypatch):

@@ -122,7 +122,8 @@ def _call(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, lis
     """Also return the warnings, which a worker's own standard error would lose."""
     token = _is_nested.set(True)
     try:
-        with warnings.catch_warnings(record=True) as caught:
+        # Left alone, scikit-learn's own joblib calls would queue on the cluster behind this one.
+        with joblib.parallel_config("sequential"), warnings.catch_warnings(record=True) as caught:
             outcome = function(item)
     finally:
         _is_nested.reset(token)

@@ -8,7 +8,7 @@ from streamload.audio.folders import recordings_in
 from streamload.errors import InputError
 from streamload_tools.corpora.dataset import Dataset, Row, Skipped
 from streamload_tools.corpora.layouts import recognise
-from streamload_tools.corpora.layouts.layout import Layout
+from streamload_tools.corpora.layouts.layout import Columns, Layout
 from streamload_tools.corpora.source import Source, folder_name
 from streamload_tools.corpora.spelling import heading_key
 
@@ -36,7 +36,8 @@ def _is_sorted_by_hand(files: Sequence[Path], layout: Layout) -> bool:
 
 
 def _published(root: Path, files: Sequence[Path], layout: Layout) -> Dataset:
-    takes, skipped = {}, []
+    takes: dict[tuple[str, ...], tuple[Path, Columns]] = {}
+    skipped = []
     # The makers ship a take in several formats; the first found stands for it.
     for file in sorted(files, key=lambda file: file.suffix.lower() != ".wav"):
         if columns := layout.describe((root / file).as_posix()):

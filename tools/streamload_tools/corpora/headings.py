@@ -6,7 +6,7 @@ FILE = (
 )
 SPEAKER = tuple(
     f"{who}{suffix}"
-    for who in ("speaker", "spk", "participant", "subject", "actor")
+    for who in ("speaker", "spk", "participant", "subject", "actor", "talker", "person")
     for suffix in ("", "_id", "id", "_name", "_no", "_number")
 )
 START = ("start", "start_s", "start_time", "start_sec", "start_seconds", "begin", "onset")

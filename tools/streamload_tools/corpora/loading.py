@@ -120,8 +120,8 @@ def _unusable(rows: Sequence[Row]) -> dict[int, str]:
 def _warn_of_gaps(path: Path, dataset: Dataset) -> None:
     if dataset.features is None:
         return
-    gaps = np.flatnonzero(np.isnan(dataset.features).any(axis=1))
-    if len(gaps):
+    gaps = np.flatnonzero(np.isnan(dataset.features).any(axis=1)).tolist()
+    if gaps:
         warnings.warn(
             f"{path.name}: missing numbers (NaN) will be filled in from the training rows, "
             f"in {listing(dataset.rows[index].name for index in gaps)}",

@@ -29,7 +29,7 @@ def usual_spellings(values: Iterable[str]) -> dict[str, str]:
     for value, _ in Counter(values).most_common():
         spellings[value_key(value)].append(value)
     return {
-        value: key if key in found else found[0]
+        value: key if key in found else unicodedata.normalize("NFC", found[0])
         for key, found in spellings.items()
         for value in found
     }

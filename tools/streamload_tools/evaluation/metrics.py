@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 2000
+MOST_GROUPS = 1000  # more are pooled at random, which leaves the spread as it is
 CONFIDENCE = 0.95
 CALIBRATION_BINS = 10
 
@@ -39,11 +40,10 @@ class Bootstrap:
     """
 
     def __init__(self, groups: ArrayLike) -> None:
-        names, self._groups = np.unique(groups, return_inverse=True)
-        count = len(names)
-        draws = np.random.default_rng(0).multinomial(
-            count, np.full(count, 1 / count), RESAMPLES if count > 1 else 0
-        )
+        names, numbers = np.unique(groups, return_inverse=True)
+        rng, count = np.random.default_rng(0), min(len(names), MOST_GROUPS)
+        self._groups = rng.permutation(len(names))[numbers] % count
+        draws = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES if count > 1 else 0)
         self._weights = np.concatenate((np.ones((1, count)), draws))
 
     def mean(self, values: NDArray, counts: NDArray | None = None) -> NDArray:

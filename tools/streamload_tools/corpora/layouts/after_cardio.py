@@ -10,6 +10,7 @@ from streamload_tools.corpora.spelling import value_key
 
 SPEECH = {"1": "read", "2": "breathing", "3": "spontaneous"}
 LOADS = {"1": "low", "2": "low", "3": "high", "4": "high", "5": "high"}  # by exertion
+SAME_PERSON = {"P32": "P08"}  # their questionnaires are identical
 RATINGS, SESSION, EXERTION = "general_information.csv", "Session Name", "Exertion"
 
 
@@ -37,6 +38,9 @@ LAYOUT = Layout(
     name="data_after_cardio",
     pattern=r"(?P<session>d\d+_(?P<speaker>P\d+)_[^/]+)_clip_(?P<speech>[123])",
     folders=r"audio",
-    decode=lambda found: {"speech": SPEECH[found["speech"]]},
+    decode=lambda found: {
+        "speech": SPEECH[found["speech"]],
+        "speaker": SAME_PERSON.get(found["speaker"], found["speaker"]),
+    },
     annotate=_add_exertion,
 )

@@ -37,7 +37,8 @@ def read(path: Path, expected: Collection[str]) -> Sheet:
 
 def records(path: Path, lines: Iterable[str], after: int = 0, **dialect: Any) -> Iterator[Record]:
     """Split `lines`, which follow line number `after` of the file."""
-    reader = csv.reader(lines, skipinitialspace=True, **{"strict": True} | dialect)
+    dialect.setdefault("strict", True)
+    reader = csv.reader(lines, skipinitialspace=True, **dialect)
     line = after + 1
     try:
         for cells in reader:
