@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +53,8 @@ def _portaudio() -> Any:
             f"cannot use microphones: {error}; on Debian or Ubuntu, "
             "run  sudo apt-get install libportaudio2"
         ) from error
+    except Exception as error:  # a PortAudioError, whose class a failed import leaves out of reach
+        raise DeviceLost(f"the sound system is down: {error}") from error
     return sounddevice
 
 
@@ -76,8 +78,12 @@ def devices() -> list[Device]:
 def rescan() -> None:
     """Look for devices again. This ends every open stream of the process."""
     sound = _portaudio()
-    sound._terminate()  # sounddevice has no public way, and its list otherwise stays stale
-    sound._initialize()
+    with suppress(sound.PortAudioError):
+        sound._terminate()  # sounddevice has no public way, and its list otherwise stays stale
+    try:
+        sound._initialize()
+    except sound.PortAudioError as error:
+        raise DeviceLost(f"the sound system is down: {error}") from error
 
 
 def choose(name: str | None, known: list[Device]) -> Device:

@@ -12,6 +12,7 @@ import numpy as np
 from streamload.audio.block import WAIT_S, Block
 from streamload.audio.resample import Conditioner
 from streamload.errors import StreamloadWarning
+from streamload.frontend.frames import Floats
 
 READ_BYTES = 1 << 16
 BACKLOG_READS = 4  # beyond this, the writer waits
@@ -33,9 +34,9 @@ class PcmSource:
     ) -> None:
         self.rate_hz: int | None = rate_hz
         self.live = live
-        self._instant = np.dtype((np.dtype(sample_type).newbyteorder("<"), (channels,)))
+        self._type, self._channels = np.dtype(sample_type).newbyteorder("<"), channels
         self._conditioner = Conditioner(rate_hz, channel)
-        self._conditioner.push(np.empty(0, self._instant))  # refuses a missing channel now
+        self._condition(b"")  # refuses a missing channel now
         self._reads: queue.Queue[tuple[bytes, float] | None] = queue.Queue(BACKLOG_READS)
         self._reader = threading.Thread(target=self._drain, args=[descriptor], daemon=True)
         self._is_discarding = False
@@ -56,7 +57,10 @@ class PcmSource:
         if arrived is None:
             return Block(self._conditioner.flush(), last=True)
         data, arrival = arrived
-        return Block(self._conditioner.push(np.frombuffer(data, self._instant)), arrival)
+        return Block(self._condition(data), arrival)
+
+    def _condition(self, data: bytes) -> Floats:
+        return self._conditioner.push(np.frombuffer(data, self._type).reshape(-1, self._channels))
 
     def _drain(self, descriptor: int) -> None:
         """On its own thread, because Windows cannot wait for a pipe with a time-out."""
@@ -67,7 +71,7 @@ class PcmSource:
                     advice = "standard input has a file's header, but is read as raw samples"
                     warnings.warn(f"{advice}: try ffmpeg -f s16le", StreamloadWarning, stacklevel=1)
                 data, is_first = rest + data, False
-                whole = len(data) - len(data) % self._instant.itemsize
+                whole = len(data) - len(data) % (self._type.itemsize * self._channels)
                 rest = data[whole:]
                 if not self._is_discarding:
                     self._reads.put((data[:whole], time.time()))

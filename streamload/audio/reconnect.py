@@ -14,6 +14,8 @@ from streamload.audio.microphone import (
 )
 from streamload.errors import StreamloadWarning
 
+RETRY_S = 2.0  # looking for devices probes every sound card
+
 
 class MicrophoneSource:
     """Reports a lost device as a problem, and keeps trying to open it again.
@@ -29,6 +31,7 @@ class MicrophoneSource:
         self._name, self._channel = name, channel
         self._microphone: Microphone | None = None
         self._problem: str | None = None
+        self._tried_at = 0.0
         try:
             choose(name, devices())
         except DeviceLost as error:
@@ -37,11 +40,14 @@ class MicrophoneSource:
 
     def start(self) -> str | None:
         try:
+            if self._tried_at:
+                rescan()
             self._microphone = Microphone(self._name, self._channel)
         except DeviceLost as error:
             self._lose(error)
         else:
             self.rate_hz, self._problem = self._microphone.device.rate_hz, None
+        self._tried_at = time.monotonic()
         return self._problem
 
     def stop(self) -> None:
@@ -58,8 +64,8 @@ class MicrophoneSource:
         else:
             self.stop()
             time.sleep(WAIT_S)
-            rescan()
-            self.start()
+            if time.monotonic() - self._tried_at >= RETRY_S:
+                self.start()
         return Block(problem=self._problem)
 
     def _lose(self, error: DeviceLost) -> None:

@@ -37,9 +37,9 @@ class Captures:
         self.child_of: dict[str, Child] = {}
         groups: defaultdict[tuple[str, str], list[SourceSpec]] = defaultdict(list)
         for number, spec in enumerate(sources):
-            target = number % len(targets)
-            name = f"files-{target + 1}" if spec.kind == "file" else f"of {spec.name}"
-            groups[f"capture {name}", targets[target]].append(spec)
+            turn = number % len(targets)
+            name = f"files-{turn + 1}" if spec.kind == "file" else f"of {spec.name}"
+            groups[f"capture {name}", targets[turn]].append(spec)
         for (name, target), specs in groups.items():
             self._add(name, CaptureJob(specs, options, target, remote, server_key))
         self.children = list(self._jobs)

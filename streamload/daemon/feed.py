@@ -30,6 +30,11 @@ class Feed:
         self._is_interrupted = False
         self._start_afresh()
 
+    def _start_afresh(self) -> None:
+        self._analyser = Analyser()
+        self._pending = np.empty(0, np.float32)
+        self._packet_samples = samples_for(HOP_FRAMES)
+
     @property
     def wanted(self) -> int:
         """The samples that the next packet still needs."""
@@ -41,7 +46,10 @@ class Feed:
 
     def news(self, problem: str | None) -> Packet:
         """A packet without frames, which says that the source is there or why it is not."""
-        return self._packet(time=time.time(), problem=problem and problem[:MAX_TEXT])
+        now = time.time()
+        if not self.source.live:
+            self._sent_time = now
+        return self._packet(time=now, problem=problem and problem[:MAX_TEXT])
 
     def push(self, block: Block) -> Iterator[Packet]:
         if block.problem:
@@ -78,11 +86,6 @@ class Feed:
             self._sent_time = resumed_time
         self._is_interrupted = False
         self._start_afresh()
-
-    def _start_afresh(self) -> None:
-        self._analyser = Analyser()
-        self._pending = np.empty(0, np.float32)
-        self._packet_samples = samples_for(HOP_FRAMES)
 
     def _packet(self, **fields: Any) -> Packet:
         return Packet(

@@ -9,7 +9,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import zmq
 
 from streamload.daemon.link import Link, serve
-from streamload.daemon.protocol import Finish, InferenceJob, Loaded, Publish, Reload, Run
+from streamload.daemon.protocol import (
+    STARTING_S,
+    Finish,
+    InferenceJob,
+    Loaded,
+    Publish,
+    Reload,
+    Run,
+)
 from streamload.daemon.streams import Streams
 from streamload.errors import StreamloadError, StreamloadWarning
 from streamload.models.folder import load_all
@@ -81,6 +89,7 @@ class Worker:
                 self._publish(self._streams.tick())
                 self._link.enter("running" if on else "held")
             case Reload(models):  # on another thread, while the old models go on predicting
+                self._link.enter(self._link.phase, STARTING_S)  # onnxruntime may hold the GIL
                 self._loading = ThreadPoolExecutor(1).submit(self._load, models or self._job.models)
             case Finish(within_s):
                 self._deadline = min(self._deadline, time.monotonic() + within_s)
@@ -94,6 +103,7 @@ class Worker:
         else:
             self._streams.swap(models)
             self._link.send(Loaded([model.id for model in models]))
+        self._link.enter(self._link.phase)
 
     def _receive(self, socket: endpoints.Socket) -> None:
         try:

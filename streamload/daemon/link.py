@@ -15,6 +15,7 @@ from streamload.daemon.protocol import PATIENCE_S, WARNING, Beat, Failed, Order,
 from streamload.daemon.spawn import own_job
 from streamload.errors import InputError, StreamloadError, StreamloadWarning
 from streamload.transport import endpoints
+from streamload.transport.endpoints import can
 
 BEAT_S = 0.3  # the least between heartbeats, which ride on wake-ups that happen anyway
 
@@ -54,11 +55,6 @@ class Link:
         if wait_s:
             self.socket.poll(round(1000 * wait_s))
         return protocol.decode_order(self.socket.recv()) if can(self.socket, zmq.POLLIN) else None
-
-
-def can(socket: endpoints.Socket, event: int) -> bool:
-    """What a poll without waiting would say, at a fraction of its cost."""
-    return bool(int(socket.get(zmq.EVENTS)) & event)
 
 
 def _exit_when_cut(lifeline: endpoints.Socket) -> None:

@@ -5,10 +5,10 @@ import warnings
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
-from streamload.daemon.link import can
 from streamload.daemon.protocol import CaptureJob
 from streamload.errors import InputError, StreamloadWarning
 from streamload.transport import endpoints, keys, wire
+from streamload.transport.endpoints import can
 
 QUEUED_PACKETS = 8
 LINGER_S = 20

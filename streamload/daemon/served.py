@@ -21,7 +21,7 @@ ZERO_DB = 10 * math.log10(POWER_FLOOR) + 1e-3
 
 NOTHING_HINT = "no audio is arriving"
 ZEROS_HINT = (
-    "the input is exactly zero: unmute it, or give this program permission to use the microphone"
+    "the input is exactly zero: a microphone may be muted, or this program may lack permission"
 )
 CLIPPING_HINT = "the input is clipping: lower its gain, or move the microphone away"
 

@@ -3,12 +3,12 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 
 from streamload.audio import sources
-from streamload.audio.sources import InputOptions, SourceSpec
+from streamload.audio.sources import InputOptions, SampleType, SourceSpec
 from streamload.errors import InputError
 from streamload.names import check_name
 from streamload.paths import config_dir
@@ -73,7 +73,7 @@ def load(file: Path | None = None, **flags: Any) -> Settings:
 
 
 def from_flags(**flags: Any) -> Settings:
-    return _checked({key: value for key, value in flags.items() if value is not None}, "option --")
+    return _checked({key: value for key, value in flags.items() if value is not None}, "--")
 
 
 def anchor_model(model: str, folder: Path) -> str:
@@ -110,7 +110,9 @@ def _checked(values: dict[str, Any], origin: str) -> Settings:
         return msgspec.convert(values, Settings)
     except msgspec.ValidationError as error:
         expected, _, key = str(error).partition(" - at `$.")
-        raise InputError(f"{origin}{key.strip('`')}: {expected}") from error
+        key = key.strip("`").replace("_", "-")
+        choices = f"; use {', '.join(get_args(SampleType))}" if key == "sample-type" else ""
+        raise InputError(f"{origin}{key}: {expected}{choices}") from error
 
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:

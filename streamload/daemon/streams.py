@@ -8,6 +8,7 @@ from streamload.audio.clock import Offset
 from streamload.daemon.protocol import InferenceJob, Publish
 from streamload.daemon.served import LOST_AFTER_S, Served
 from streamload.daemon.settings import EVERY_STREAM, MAX_STREAMS
+from streamload.messages import StreamState
 from streamload.models.model import Model
 from streamload.pipeline.stream import Stream
 from streamload.transport.wire import Packet, Refused
@@ -85,7 +86,7 @@ class Streams:
         return served
 
     def _report(self, served: Served) -> Publish:
-        forced = "paused" if self._is_paused else None
+        forced: StreamState | None = "paused" if self._is_paused else None
         return Publish(served.report(time.monotonic(), time.time(), forced), served.live)
 
     def _end(self, name: str) -> Publish:

@@ -71,6 +71,11 @@ def new_socket(kind: int, context: Context | None = None, /, **options: int) -> 
     return made
 
 
+def can(asked: Socket, event: int) -> bool:
+    """What a poll without waiting would say, at a fraction of its cost."""
+    return bool(int(asked.get(zmq.EVENTS)) & event)
+
+
 def bind(bound: Socket, endpoint: str, *, secure: bool = False) -> str:
     """Bind, and return the endpoint with its real port. Beyond loopback, peers need a key."""
     if not is_private(endpoint) or secure:
@@ -82,7 +87,7 @@ def bind(bound: Socket, endpoint: str, *, secure: bool = False) -> str:
     try:
         bound.bind(endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:"))
     except zmq.ZMQError as error:
-        raise InputError(f"cannot bind {endpoint}: {zmq.strerror(error.errno)}") from error
+        raise InputError(f"cannot bind {endpoint}: {zmq.strerror(error.errno or 0)}") from error
     if path:
         path.chmod(0o600)
     return bound.get_string(zmq.LAST_ENDPOINT)
@@ -121,4 +126,6 @@ def connect(client: Socket, endpoint: str, server_key: str | None = None) -> Non
     try:
         client.connect(endpoint)
     except zmq.ZMQError as error:
-        raise InputError(f"cannot connect to {endpoint}: {zmq.strerror(error.errno)}") from error
+        raise InputError(
+            f"cannot connect to {endpoint}: {zmq.strerror(error.errno or 0)}"
+        ) from error

@@ -12,6 +12,7 @@ import zmq
 from streamload.errors import StreamloadWarning
 from streamload.messages import Message
 from streamload.transport import endpoints
+from streamload.transport.endpoints import can
 
 BACKLOG = 100_000  # messages that wait for a slow reader; later ones are lost
 _DECODER = msgspec.json.Decoder(Message)
@@ -50,7 +51,7 @@ class _Subscription:
     def _take(self) -> Message | None:
         """The next message that has already arrived."""
         while True:
-            while (self._latest_only or not self._held) and self._socket.poll(0):
+            while (self._latest_only or not self._held) and can(self._socket, zmq.POLLIN):
                 parts = self._socket.recv_multipart()
                 self._held[parts[0]] = parts[-1]  # keeps its place, so no topic starves
             if not self._held:

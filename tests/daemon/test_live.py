@@ -106,6 +106,13 @@ def test_no_process_imports_what_it_does_not_need(daemon, home, short_talk):
     assert not imported(done.stderr) & {*heavy, "numpy", "onnxruntime"}
 
 
+def test_nothing_is_written_outside_its_home_and_no_telemetry_is_kept(tmp_path):
+    usual = {key: value for key, value in os.environ.items() if not key.startswith(("XDG", "ORT"))}
+    done = cli("run", "--source", "-", input=bytes(32_000), env=usual | {"HOME": str(tmp_path)})
+    assert done.returncode == 0
+    assert list(tmp_path.iterdir()) == []  # onnxruntime would queue its reports in ~/.cache
+
+
 def test_workers_share_the_streams_and_each_stream_keeps_its_own(daemon, short_talk, speech):
     baselines.save("ada", analyse(speech))
     flags = [*["--source", short_talk] * 6, "--workers", 2, "--speaker", "short-4=ada"]

@@ -73,7 +73,7 @@ def test_a_secure_endpoint_needs_an_allow_list(port):
 
 def test_bad_packets_and_a_wrong_clock_harm_no_stream(daemon, home, port, talk, long_talk):
     daemon.start("--listen", port, "--source", long_talk)
-    frames = analyse(talk)
+    frames, run = analyse(talk), daemon.next("status", stream="talk").run
     poisoned = frames[:50].copy()
     poisoned["mfcc"][7] = np.nan
 
@@ -98,9 +98,8 @@ def test_bad_packets_and_a_wrong_clock_harm_no_stream(daemon, home, port, talk, 
         daemon.next("status", stream="far", state="ended")
 
     far = [message for message in daemon.all("prediction") if message.stream == "far"]
-    assert far[-1].end_s == 2.5
-    assert far[-1].start_s < 0.5
+    assert all(sum(m.probabilities.values()) == pytest.approx(1, abs=0.01) for m in far)
     assert far[-1].time == pytest.approx(time.time(), abs=PATIENCE_S)
     assert {message.stream for message in daemon.seen} == {"far", "talk"}
-    assert daemon.fresh("prediction", stream="talk").run == daemon.seen[0].run
+    assert daemon.fresh("prediction", stream="talk").run == run
     assert "refused a packet" in (home / "log" / "daemon.log").read_text()

@@ -1,7 +1,4 @@
-"""What the real daemon costs, and how fast it answers. It needs Linux and PulseAudio.
-
-python -m streamload_tools.benchmarks.daemon SPEECH_FOLDER
-"""
+"""What the real daemon costs, and how fast it answers. It needs Linux and PulseAudio."""
 
 import os
 import signal
@@ -9,15 +6,11 @@ import statistics
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-import typer
 
-from streamload.audio.files import read
-from streamload.audio.folders import recordings_in
 from streamload.audio.microphone import HELD_BACK_S
 from streamload.daemon import control
 from streamload.daemon.protocol import MAX_AGE_S, Inspect
@@ -178,19 +171,18 @@ def _on_microphone(sound: Floats, duration_s: float) -> Iterator[Rig]:
         yield daemon
 
 
-def main(speech_folder: Path) -> None:
-    """Print each figure as it is measured, in about ten minutes."""
-    speech = np.concatenate([read(path) for path in recordings_in(speech_folder)[:CLIPS]])
-    print(f"CPU for a prediction   {1000 * (cost_s := prediction_cpu_s(speech)):.2f} ms")
+def report(speech: Floats, cost_s: float) -> None:
+    """Print each figure as it is measured. `cost_s` is from `prediction_cpu_s`."""
     for cores in (1, 2):
         print(f"streams on {cores} core(s)   {most_streams(speech, cores, cost_s)}")
-    print(f"99th percentile        {latency(speech)}")
-    print(f"in a quiet room        {footprint(room_noise())}")
-    print(f"in speech              {footprint(without_pauses(speech))}")
+    from_callback_s, from_capture_s, count = latency(speech)
+    print(
+        f"99th percentile        {1000 * from_callback_s:.0f} ms from the callback, "
+        f"{1000 * from_capture_s:.0f} ms from the last sample, of {count} predictions"
+    )
+    for name, sound in (("a quiet room", room_noise()), ("speech", without_pauses(speech))):
+        share, pss_mb = footprint(sound)
+        print(f"in {name:<19} {share:.1%} of a core, {pss_mb:.0f} MB")
     print(f"start to ready         {start_to_ready_s():.2f} s")
     for fault, taken_s in recovery_s(speech).items():
         print(f"{fault:<22} {taken_s:.1f} s")
-
-
-if __name__ == "__main__":
-    typer.run(main)

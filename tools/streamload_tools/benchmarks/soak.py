@@ -58,7 +58,7 @@ def soak(minutes: int) -> Outcome:
         door.connect(port)
         processes, frames = daemon.processes(), analyse(speech)
         threading.Thread(target=_pour, args=(inlet, minute.tobytes(), minutes), daemon=True).start()
-        ends_s, resident_mb, ended = [], [], set[str]()
+        ends_s, resident_mb, ended = list[float](), list[float](), set[str]()
         while "steady" not in ended or len(ended) <= len(ends_s):
             match message := daemon.subscriber.receive(PATIENCE_S):
                 case Utterance(stream="steady"):
