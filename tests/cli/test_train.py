@@ -40,10 +40,12 @@ def test_one_seed_gives_one_model_and_a_second_run_decodes_nothing(
     assert first.encoder.digest == load("emotion").encoder.digest
 
 
-def test_the_script_is_the_command(tmp_path):
+def test_the_script_gives_the_commands_model_in_another_process(train, tmp_path):
     script = Path(__file__).parents[2] / "tools" / "train.py"
-    done = subprocess.run([sys.executable, script, "--help"], capture_output=True, text=True)
-    assert (done.returncode, "--fine-tune" in done.stdout) == (0, True)
+    arguments = [write_rows(tmp_path / "data.csv", table_rows()), "--label", "load", "--out"]
+    assert train(*arguments, "here").code == 0
+    subprocess.run([sys.executable, script, *arguments, "there"], check=True, capture_output=True)
+    assert load("there").id == load("here").id
 
 
 def test_the_paper_recipe_never_trains_members_on_its_validation_set(train, tmp_path):

@@ -42,13 +42,15 @@ class FromSklearn:
         return self.estimator.predict_proba(components).astype(np.float32)
 
     def onnx(self) -> bytes:
-        return to_onnx(
+        graph = to_onnx(
             self.estimator,
             name="member",  # the default is random, and a seed must fix every byte
             initial_types=[("components", FloatTensorType([None, self.estimator.n_features_in_]))],
             options={"zipmap": False, **(self.export_options or {})},
             target_opset={"": OPSET, "ai.onnx.ml": 3},
-        ).SerializeToString()
+        )
+        graph.opset_import.sort(key=lambda opset: opset.domain)  # its order varies by process
+        return graph.SerializeToString()
 
 
 class FromTorch:
