@@ -1,6 +1,7 @@
 """The user's private folders. `STREAMLOAD_HOME` moves them all."""
 
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def cache_dir() -> Path:
 
 def _private(name: str, usual: Callable[[str], Path]) -> Path:
     home = os.environ.get("STREAMLOAD_HOME")
-    folder = Path(home).expanduser().absolute() / name if home else usual("streamload")
+    with warnings.catch_warnings(action="ignore"):  # a container has no XDG_RUNTIME_DIR
+        folder = Path(home).expanduser().absolute() / name if home else usual("streamload")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

@@ -4,7 +4,6 @@ import io
 import sys
 import warnings
 from importlib import import_module
-from importlib.metadata import version
 
 import typer
 
@@ -48,6 +47,8 @@ streamload train manifest.csv --label emotion --out my-model"""
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("streamload"))
         raise typer.Exit
 

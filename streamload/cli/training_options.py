@@ -26,7 +26,9 @@ MethodA = Annotated[
 ]
 Clusters = Annotated[
     int | None,
-    Option(help="Method A's k-means states. Default: the elbow.", rich_help_panel=_PANEL),
+    Option(
+        min=1, max=32, help="Method A's k-means states. Default: the elbow.", rich_help_panel=_PANEL
+    ),
 ]
 Augment = Annotated[
     int,

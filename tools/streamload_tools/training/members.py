@@ -36,7 +36,8 @@ class Tried:
 
 
 def select_features(windows: Windows, clusters: int | None) -> Selection:
-    sample = _for_hmms(windows, seed=0)  # the ranking must not change with the user's seed
+    # Neither the user's seed nor the altered copies, which follow it, may change the ranking.
+    sample = _for_hmms(windows[windows.is_plain], seed=0)
     return method_a.select(sample.with_frames(), sample.labels, sample.groups, clusters=clusters)
 
 
