@@ -6,6 +6,7 @@
 Each name is imported when it is first used, so that importing the package costs nothing.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from streamload.messages import Marker, Prediction, Prosody, Result, Status, Utterance
     from streamload.outputs.exports import write as export
     from streamload.transport.subscriber import AsyncSubscriber, Subscriber
+
+# onnxruntime reports its use to its maker, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "AsyncSubscriber",
