@@ -80,8 +80,7 @@ def evaluate(
 
     >>> evaluate("manifest.csv", label="emotion", model="my-model", where="fold=1").uar
     """
-    if model is None:
-        need("train", *TRAINING_MODULES)
+    need("train", "scipy", *(() if model else TRAINING_MODULES))
     from streamload_tools.evaluation import command
     from streamload_tools.evaluation.plan import Plan
 

@@ -115,13 +115,13 @@ def _report(outcomes: Iterable["Outcome"], paths: list[Path], replace: bool, as_
 def _line(message: "Message | Result", file: str, as_json: bool) -> str:
     from streamload.messages import Prosody, Result, Scored
     from streamload.outputs.exports import tables
-    from streamload.outputs.terminal import gist, printable
+    from streamload.outputs.terminal import gist, printable, verdict
 
     if as_json:
         return tables.as_json(message, file).decode()
     match message:
         case Result():
-            parts = [message.row, message.task, gist(message)]
+            parts = [message.row, message.task, verdict(message)]
         case Scored():
             parts = [message.task, message.type, gist(message)]
         case Prosody():

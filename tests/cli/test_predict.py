@@ -97,8 +97,8 @@ def test_workers_give_what_one_process_gives(predict, folder, monkeypatch):
 def test_a_dask_cluster_gives_the_same(predict, folder):
     from distributed import LocalCluster
 
-    where = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **where) as cluster:
+    where = dict.fromkeys(("dashboard_address", "worker_dashboard_address"), "127.0.0.1:0")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **where) as cluster:
         code, lines, _ = predict(*folder[:8], "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks
     assert (code, without_run(lines)) == (2, without_run(predict(*folder[:8])[1]))
