@@ -9,7 +9,7 @@ _PANEL = "Training"
 Encoder = Annotated[
     str,
     Option(
-        help="A model whose encoder to use, an encoder's ONNX file, 'whisper-tiny' or 'none'.",
+        help="A model whose encoder to use, an ONNX file, whisper-tiny, whisper-base or none.",
         rich_help_panel=_PANEL,
     ),
 ]

@@ -53,8 +53,8 @@ def frames_of(row: Row) -> Frames:
 def find_encoder(name: str) -> Encoder | None:
     if name == "none":
         return None
-    if name == "whisper-tiny":
-        return whisper.frozen()
+    if name in ("whisper-tiny", "whisper-base"):
+        return whisper.frozen(name.removeprefix("whisper-"))
     if not name.endswith(".onnx"):
         return folder.load(name).encoder
     onnx = Path(name).read_bytes()

@@ -13,7 +13,7 @@ LOAD_WINDOW_S = 12.0
 @dataclass(frozen=True, kw_only=True)
 class Options:
     task: str = "emotion"
-    encoder: str = "emotion"  # "whisper-tiny", "none", a model, or an encoder's ONNX file
+    encoder: str = "emotion"  # a model, an ONNX file, "whisper-tiny", "whisper-base" or "none"
     window_s: float | None = None  # by default 3, or 12 for a task that ends in "_load"
     method_a: bool = True  # it needs audio and a 3 s window, and is left out otherwise
     clusters: int | None = None  # method A's states; by default, the elbow

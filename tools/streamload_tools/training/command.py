@@ -14,7 +14,7 @@ from streamload_tools.encoder.command import tuned_encoder
 from streamload_tools.examples import prepare
 from streamload_tools.options import Options
 from streamload_tools.training.card import card
-from streamload_tools.training.model import check_labels, fit
+from streamload_tools.training.model import check_labels, fit, resting_label
 from streamload_tools.training.recipes import fit_as_paper
 
 
@@ -45,6 +45,7 @@ def train(
     )
     dataset = join([given, held]) if held.rows else given
     check_labels(dataset)
+    resting = resting_label(dataset, options, needed=bool(at_rest.rows))
     if dataset.features is not None and (at_rest.rows or sounds.rows or fine_tune):
         raise InputError("--ordinary, --noise and --fine-tune need recordings, not a feature table")
     if as_paper:
@@ -57,7 +58,7 @@ def train(
             sounds.rows,
             epochs=epochs,
             seed=options.seed,
-            resting_label=options.resting_label or "neutral",
+            resting_label=resting,
         )
     examples = prepare(dataset, options, ordinary=at_rest.rows, noise=sounds.rows, encoder=encoder)
     warn_of("skipped", examples.dataset.skipped)

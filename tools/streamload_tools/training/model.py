@@ -60,7 +60,10 @@ def fit(
     """Tune and blend out of fold, or on the one `validation` set of rows as the paper does."""
     dataset = examples.dataset
     check_labels(dataset)
-    labels, resting = dataset.labels, _resting_label(examples, options)
+    labels, resting = (
+        dataset.labels,
+        resting_label(dataset, options, needed=bool(examples.ordinary)),
+    )
     windows = Windows.of(examples, labels, resting)
     if validation is None:
         folds = validation_folds(windows, labels, dataset.grouping, options.seed)
@@ -86,11 +89,12 @@ def fit(
     return Fitted(model, plain, selection, pooled.clips.clips, pooled.out_of_fold)
 
 
-def _resting_label(examples: Examples, options: Options) -> str | None:
-    labels = {label.casefold(): label for label in examples.dataset.labels}
+def resting_label(dataset: Dataset, options: Options, *, needed: bool) -> str | None:
+    """The label of ordinary speech, as the data spells it."""
+    labels = {label.casefold(): label for label in dataset.labels}
     wanted = [options.resting_label.casefold()] if options.resting_label else RESTING_LABELS
     found = next((labels[name] for name in wanted if name in labels), None)
-    if found is None and (options.resting_label or examples.ordinary):
+    if found is None and (options.resting_label or needed):
         raise InputError(f"--resting-label must be one of the labels: {listing(labels.values())}")
     return found
 
@@ -116,7 +120,7 @@ def _describe(
     examples: Examples,
     options: Options,
     pooled: FittedEnsemble,
-    resting_label: str | None,
+    resting: str | None,
     speaking_tasks: list[str],
 ) -> ModelSpec:
     heard = [takes[0] for takes in (*examples.heard, *examples.ordinary)] + examples.noise
@@ -125,7 +129,7 @@ def _describe(
     return ModelSpec(
         task=options.task,
         labels=labels,
-        resting_label=resting_label,
+        resting_label=resting,
         window_s=seconds(options.window_frames),
         has_encoder=examples.encoder is not None,
         has_method_a=pooled.ensemble.method_a is not None,
