@@ -104,6 +104,7 @@ def _describe(overview: "Overview") -> None:
         "listen": " ".join(overview.listen),
         "models": " ".join(overview.models),
         "log": overview.log,
+        "down": ", ".join(process.name for process in overview.processes if not process.pid),
         "late": overview.late_predictions and f"{overview.late_predictions} predictions withheld",
         "unlogged": overview.unlogged_messages and f"{overview.unlogged_messages} messages",
     }

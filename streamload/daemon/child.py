@@ -1,5 +1,6 @@
 """One supervised process: started, watched, and started again when it dies or goes silent."""
 
+import math
 import subprocess
 import threading
 from collections.abc import Callable
@@ -28,7 +29,8 @@ class Child:
         self.should_run = True
         self.restarts = 0
         self.last_words = ""
-        self._backoff_s = self._wait_s = self._age_s = 0.0
+        self.wait_s = 0.0  # until it is killed for its silence, or started
+        self._backoff_s = self._age_s = 0.0
 
     @property
     def pid(self) -> int | None:
@@ -44,26 +46,27 @@ class Child:
         return self.phase in ("done", "running" if self.should_run else "held")
 
     def heard(self, beat: Beat) -> None:
-        self.phase, self._wait_s = beat.phase, beat.patience_s
+        self.phase = beat.phase
+        self.wait_s = math.inf if beat.phase == "done" else beat.patience_s
 
     def watch(self, elapsed_s: float, endpoint: str) -> None:
-        self._wait_s -= elapsed_s
+        self.wait_s -= elapsed_s
         self._age_s += elapsed_s
         if self._process and self.phase != "done":
             if (code := self._process.poll()) is not None:
                 self.fail(f"ended with code {code}")
-            elif self._wait_s < 0:
+            elif self.wait_s < 0:
                 self.fail("stopped answering")
-        if not self._process and self._wait_s <= 0:
+        if not self._process and self.wait_s <= 0:
             self._start(endpoint)
 
     def fail(self, cause: str) -> None:
         self.kill()
         self.phase = "starting"
         self.restarts += 1
-        self._wait_s = self._backoff_s if self._age_s < HEALTHY_S else 0.0
-        self._backoff_s = min(max(2 * self._wait_s, FIRST_BACKOFF_S), LONGEST_BACKOFF_S)
-        warn(f"{self.name} {cause}; starting it again in {self._wait_s:g} s")
+        self.wait_s = self._backoff_s if self._age_s < HEALTHY_S else 0.0
+        self._backoff_s = min(max(2 * self.wait_s, FIRST_BACKOFF_S), LONGEST_BACKOFF_S)
+        warn(f"{self.name} {cause}; starting it again in {self.wait_s:g} s")
 
     def kill(self) -> None:
         if process := self._process:
@@ -73,7 +76,7 @@ class Child:
                 process.wait(0.5)
 
     def _start(self, endpoint: str) -> None:
-        self._wait_s, self._age_s = STARTING_S, 0.0
+        self.wait_s, self._age_s = STARTING_S, 0.0
         job = endpoint, self.identity.decode(), self._job()
         try:
             self._process = spawn(

@@ -61,7 +61,8 @@ class Crew:
         deadline = time.monotonic() + limit_s
         self._watch()
         while not is_over() and (left_s := deadline - time.monotonic()) > 0:
-            for readable, _ in self._poller.poll(math.ceil(1000 * min(left_s, IDLE_S))):
+            wait_s = min(left_s, IDLE_S, *(max(child.wait_s, WATCH_S) for child in self.children))
+            for readable, _ in self._poller.poll(math.ceil(1000 * wait_s)):
                 self._handlers[readable]()
             self._watch()
 

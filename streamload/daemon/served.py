@@ -110,7 +110,7 @@ class Served:
         self._interval.clipping |= clipping
 
     def _status(self, state: StreamState, hint: str | None, unix: float) -> Status:
-        captured = self._captured
+        captured, newest = self._captured, self._newest
         past, self._interval = self._interval, _Interval(captured)
         span_s = captured - past.began if captured and past.began else 0
         return Status(
@@ -118,10 +118,9 @@ class Served:
             state=state,
             level_db=self._level_db,
             clipping=hint == CLIPPING_HINT,
-            rate_hz=self._newest.rate_hz if self._newest else None,
+            rate_hz=newest.rate_hz if newest else None,
             frames_per_s=round(past.frames / span_s, 1) if span_s > 0 else None,
             delay_s=self.delay_s,
-            dropped_frames=self._stale_frames
-            + (self._newest.dropped_frames if self._newest else 0),
+            dropped_frames=self._stale_frames + (newest.dropped_frames if newest else 0),
             hint=hint,
         )

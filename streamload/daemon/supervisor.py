@@ -83,8 +83,16 @@ class Supervisor:
                 del self._worker_of[stream]
         elif isinstance(report, Loaded):
             self._workers.hear(child, report)
+            if child.phase == "starting":
+                self._forget_visitors(child)
         else:
             self._captures.hear(child, report)
+
+    def _forget_visitors(self, worker: Child) -> None:
+        """A new worker never ends the remote streams that do not come back to it."""
+        for stream, child in list(self._worker_of.items()):
+            if child is worker and stream not in self._captures.child_of:
+                del self._worker_of[stream], self._publisher.statuses[stream]
 
     def _take_request(self) -> None:
         """Those that wait for children queue, one behind another. The rest are answered at once."""

@@ -3,11 +3,11 @@
 A key is written as 64 hexadecimal digits, which survive any shell or chat window.
 """
 
-import os
 import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import zmq
@@ -94,13 +94,11 @@ def _start_doorkeeper(context: zmq.Context[Any]) -> Any:
 
 def _secret_key() -> bytes:
     path = _folder() / "secret.key"
-    with suppress(FileExistsError), open(path, "x", opener=_private) as file:
-        file.write(f"{secrets.token_hex(32)}\n")
+    if not path.exists():  # a link appears whole, and never replaces what another worker made
+        with suppress(FileExistsError), NamedTemporaryFile(buffering=0, dir=path.parent) as new:
+            new.write(f"{secrets.token_hex(32)}\n".encode())
+            path.hardlink_to(new.name)
     return parse(path.read_text(errors="replace"), path)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
 
 
 def _allowed_file(name: str) -> Path:

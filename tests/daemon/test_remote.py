@@ -13,7 +13,7 @@ import zmq
 from streamload.frontend.analyser import analyse
 from streamload.transport import endpoints, keys, wire
 from streamload.transport.subscriber import Subscriber
-from support.daemon import PATIENCE_S, cli, pcm
+from support.daemon import PATIENCE_S, cli, pcm, wait_for
 
 
 @pytest.fixture
@@ -103,3 +103,15 @@ def test_bad_packets_and_a_wrong_clock_harm_no_stream(daemon, home, port, talk, 
     assert {message.stream for message in daemon.seen} == {"far", "talk"}
     assert daemon.fresh("prediction", stream="talk").run == run
     assert "refused a packet" in (home / "log" / "daemon.log").read_text()
+
+
+def test_a_stream_that_left_while_its_worker_was_down_is_forgotten(daemon, port):
+    daemon.start("--listen", port)
+    with endpoints.new_socket(zmq.PUSH) as sender:
+        sender.connect(port)
+        hello = wire.Packet(stream="far", take="a", live=False, first_frame=0, time=0, sent=0)
+        sender.send(wire.encode(hello))
+        daemon.next("status", stream="far")
+    assert daemon.overview().streams
+    daemon.processes()["inference 1"].kill()
+    wait_for(lambda: not daemon.overview().streams)
