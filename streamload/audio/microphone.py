@@ -16,13 +16,8 @@ from streamload.audio.resample import Conditioner
 from streamload.errors import InputError
 from streamload.frontend.frames import FRAME_SAMPLES, RATE_HZ, STEP_SAMPLES, Floats
 
-# Few callbacks cost little. They add no delay either: the first samples are thrown away, so that
-# each half second of frames, and all that the resampler may hold back, ends with a callback.
-CALLBACKS_PER_S = 10
-HELD_BACK_S = 0.038
+CALLBACKS_PER_S = 10  # each one wakes the process, which is most of what silence costs
 CALLBACK_SAMPLES = RATE_HZ // CALLBACKS_PER_S
-SKIPPED_SAMPLES = CALLBACK_SAMPLES - (FRAME_SAMPLES - STEP_SAMPLES) - round(HELD_BACK_S * RATE_HZ)
-
 BACKLOG_S = 60  # how much waits for a reader that has stalled
 LOST_AFTER_S = 1.5
 CLOCK_MEMORY_S = 2.0
@@ -102,6 +97,11 @@ def choose(name: str | None, known: list[Device]) -> Device:
     return near[0]  # Windows lists a device once for each sound system
 
 
+def held_back_s(rate_hz: int) -> float:
+    """The most that the resampler keeps until its next call."""
+    return {16_000: 0.0, 44_100: 0.041, 48_000: 0.037}.get(rate_hz, 0.08)
+
+
 class Microphone:
     """An open input stream. `channel` counts from 1; without it the first two are mixed."""
 
@@ -134,6 +134,10 @@ class Microphone:
         self._conditioner = Conditioner(self.device.rate_hz, self._channel)
         self._clock = Offset(CLOCK_MEMORY_S)
         self._callbacks_read = self._resampled = 0
+        # Throwing the first samples away makes each half second of frames, and what the resampler
+        # holds back, end just as a callback does. So few callbacks add no delay.
+        held_back = round(held_back_s(self.device.rate_hz) * RATE_HZ)
+        self._to_skip = CALLBACK_SAMPLES - (FRAME_SAMPLES - STEP_SAMPLES) - held_back
 
     def _copy(self, data: Any, _count: int, _times: Any, flags: Any) -> None:
         is_full = len(self._arrived) >= BACKLOG_S * CALLBACKS_PER_S
@@ -169,7 +173,7 @@ class Microphone:
             began = self._clock.update(read_s, arrival)
         raw = np.frombuffer(b"".join(data for data, _ in arrived), np.float32)
         samples = self._conditioner.push(raw.reshape(-1, self._channels))
-        skipped = max(0, SKIPPED_SAMPLES - self._resampled)
+        skipped = max(0, self._to_skip - self._resampled)
         self._resampled += len(samples)
         return Block(samples[skipped:], began + self._resampled / RATE_HZ, after_gap)
 

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from streamload.audio.microphone import HELD_BACK_S
+from streamload.audio.microphone import held_back_s
 from streamload.daemon import control
 from streamload.daemon.protocol import MAX_AGE_S, Inspect
 from streamload.frontend.frames import RATE_HZ, Floats
@@ -82,12 +82,15 @@ def most_streams(speech: Floats, cores: int, cpu_per_prediction_s: float) -> int
 
 
 def latency(speech: Floats, duration_s: float = 120) -> Latency:
-    """One stream, from a 48 kHz virtual microphone."""
+    """One stream, from a 48 kHz PulseAudio microphone, which PortAudio opens at 44.1 kHz."""
     with _on_microphone(without_pauses(speech), duration_s) as daemon:
         heard = (message for message in daemon.hear(duration_s) if isinstance(message, Prediction))
         delays_s = [time.time() - message.time for message in heard]
+        (stream,) = control.ask(Inspect()).streams
     from_capture_s = float(np.percentile(delays_s, 99))
-    return Latency(from_capture_s - HELD_BACK_S, from_capture_s, len(delays_s))
+    # The callback that brings a window's last sample comes this long after it, or later.
+    to_callback_s = held_back_s(stream.rate_hz or RATE_HZ)
+    return Latency(from_capture_s - to_callback_s, from_capture_s, len(delays_s))
 
 
 def footprint(sound: Floats, duration_s: float = 30) -> Footprint:
