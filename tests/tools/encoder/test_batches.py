@@ -6,7 +6,14 @@ from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.analyser import samples_for
 from streamload.pipeline.gate import Span
 from streamload_tools.encoder.batches import batch_count, batches
-from streamload_tools.encoder.clips import LONGEST_FRAMES, SHORTEST_FRAMES, pieces, speech_clips
+from streamload_tools.encoder.clips import (
+    LONGEST_FRAMES,
+    SHORTEST_FRAMES,
+    Clip,
+    epoch_rows,
+    pieces,
+    speech_clips,
+)
 
 LENGTHS = st.lists(st.integers(SHORTEST_FRAMES, LONGEST_FRAMES), min_size=1, max_size=40)
 
@@ -35,3 +42,8 @@ def test_only_speech_is_kept(speech):
     clips = speech_clips([silence, padded], ["a", "b"], ["x", "y"])
     assert {(clip.label, clip.speaker) for clip in clips} == {("b", "y")}
     assert 16_000 < sum(len(clip.samples) for clip in clips) < 40_000
+
+
+def test_only_a_small_labelled_corpus_is_heard_twice():
+    kinds = [("a", "big/1")] * 9 + [("a", "small/1"), (None, "read/1")]
+    assert epoch_rows([Clip(np.zeros(1), *kind) for kind in kinds]) == [*range(11), 9]

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import soxr
-from scipy import fft
+from scipy import fft, ndimage
 
 from streamload.frontend.frames import RATE_HZ, Floats
 
-SPEEDS = (0.8, 1.2)
+SPEEDS = (0.85, 1.15)
 NOISE_SHARE, ROOM_SHARE, COLOUR_SHARE, BAND_SHARE = 0.5, 0.4, 0.8, 0.3
 SNRS_DB = (3.0, 30.0)
 RT60S_S = (0.1, 0.8)
@@ -16,15 +16,11 @@ DIRECT_DB = (-3.0, 12.0)  # the direct sound above the reverberation
 COLOUR_KNOTS_HZ = (0, 120, 250, 500, 1000, 2000, 3500, 5500, 8000)
 COLOUR_DB = 4.0
 GAINS_DB = (-20.0, 0.0)
+SUPPRESSIONS_DB, KNEES_DB = (5.0, 25.0), (8.0, 25.0)
 TELEPHONE_HZ = (300.0, 3400.0)
 
 Rng = np.random.Generator
 Noises = Sequence[Floats]
-
-
-def augment(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
-    """The clip at a random speed, so of another length, through a random channel."""
-    return channel(at_speed(samples, rng.uniform(*SPEEDS)), rng, noises)
 
 
 def at_speed(samples: Floats, speed: float) -> Floats:
@@ -40,16 +36,33 @@ def channel(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
         # One time in five a plain hiss, the commonest noise of cheap microphones.
         sounds = noises if rng.random() < 0.8 else ()
         samples = _add_noise(samples, rng, sounds, rng.uniform(*SNRS_DB))
+    return microphone(samples, rng)
+
+
+def microphone(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+    """A random frequency response, band and gain."""
     knots_db = rng.normal(0, COLOUR_DB, len(COLOUR_KNOTS_HZ)) * (rng.random() < COLOUR_SHARE)
     band_hz = None
     if rng.random() < BAND_SHARE:
         band_hz = rng.uniform(20, 400), 3200 * 2.4 ** (rng.random() ** 2)
 
     def response(hz: Floats) -> Floats:
-        gains = 10 ** (np.interp(hz, COLOUR_KNOTS_HZ, knots_db).astype(np.float32) / 20)
+        gains_db = np.interp(hz, COLOUR_KNOTS_HZ, knots_db).astype(np.float32)
+        gains = np.power(10, gains_db / 20, dtype=np.float32)
         return gains if band_hz is None else gains * _band(hz, *band_hz)
 
     return _filter(samples, response) * np.float32(10 ** (rng.uniform(*GAINS_DB) / 20))
+
+
+def suppress(log_mel: Floats, rng: Rng) -> Floats:
+    """Push down whatever lies near each band's floor, as a noise suppressor or a studio does.
+
+    Within one corpus a high noise floor betrays a soft voice; this takes that cue away.
+    """
+    smooth = ndimage.uniform_filter(log_mel, (3, 5), mode="nearest")
+    above_db = smooth - np.percentile(smooth, 10, axis=0)
+    nearness = np.clip(1 - above_db / rng.uniform(*KNEES_DB), 0, 1)
+    return (log_mel - rng.uniform(*SUPPRESSIONS_DB) * nearness).astype(np.float32)
 
 
 def noise(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
@@ -83,7 +96,7 @@ CONDITIONS: dict[str, Callable[[Floats, Rng, Noises], Floats]] = {
 def _add_noise(samples: Floats, rng: Rng, noises: Noises, snr_db: float) -> Floats:
     added = np.zeros_like(samples)
     if len(noises):
-        sound = noises[rng.integers(len(noises))]
+        sound = noises[int(rng.integers(len(noises)))]
         added = np.resize(np.roll(sound, rng.integers(len(sound))), len(samples))
     if not added.any():  # recordings of short sounds are padded with digital silence
         added = rng.standard_normal(len(samples), dtype=np.float32)

@@ -12,10 +12,23 @@ from streamload.frontend.analyser import samples_for
 from streamload.frontend.frames import FRAME_SAMPLES, FRAMES_PER_S, STEP_SAMPLES, Floats
 from streamload.frontend.spectrum import log_mel
 from streamload.models.encoder import scaled
-from streamload_tools.encoder.augment import SPEEDS, Noises, Rng, at_speed, channel
+from streamload_tools.encoder.augment import (
+    SPEEDS,
+    Noises,
+    Rng,
+    at_speed,
+    channel,
+    microphone,
+    suppress,
+)
 
 BATCH_CLIPS = 32
-CLEAN_SHARE = 0.15
+SCENES = (  # share, what alters the sound, and whether its noise is then suppressed
+    (0.1, None, False),
+    (0.2, microphone, True),
+    (0.1, channel, True),
+    (0.6, channel, False),
+)
 CUT_SHARE = 0.25  # live windows start and end anywhere in an utterance
 SHORTEST_CUT_FRAMES = FRAMES_PER_S
 GRAIN_FRAMES = 4  # torch compiles kernels for each new shape, so keep the lengths few
@@ -50,8 +63,10 @@ def _frames(samples: np.ndarray) -> np.ndarray:
 
 
 def _heard(samples: Floats, frames: int, noises: Noises, rng: Rng) -> Floats:
-    if rng.random() >= CLEAN_SHARE:
-        samples = channel(samples, rng, noises)
+    _, alter, is_suppressed = SCENES[rng.choice(len(SCENES), p=[scene[0] for scene in SCENES])]
+    if alter:
+        samples = alter(samples, rng, noises)
     size = samples_for(frames)
     start = rng.integers(len(samples) - size, endpoint=True)
-    return scaled(log_mel(samples[start : start + size]))
+    bands = log_mel(samples[start : start + size])
+    return scaled(suppress(bands, rng) if is_suppressed else bands)

@@ -1,5 +1,6 @@
 """The speech in each recording, cut as the product's gate would cut it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,10 +10,12 @@ from streamload.frontend.analyser import analyse, samples_for
 from streamload.frontend.frames import STEP_SAMPLES, Floats
 from streamload.pipeline.gate import Gate, Span
 from streamload_tools.cache import cached, digest, front_end_digest
+from streamload_tools.encoder.holdout import corpus_of
 from streamload_tools.progress import track
 
 SHORTEST_FRAMES = 40
 LONGEST_FRAMES = WINDOW_FRAMES * 4 // 3  # a little over a window leaves room for random crops
+SMALL_CORPUS_SHARE = 0.2  # of the labelled clips
 
 
 class Clip(NamedTuple):
@@ -31,6 +34,14 @@ def speech_clips(
         for whole, label, speaker in recordings
         for start, stop in pieces(_stretches(whole))
     ]
+
+
+def epoch_rows(clips: Sequence[Clip]) -> list[int]:
+    """Every clip, and a small labelled corpus twice, lest one language and studio decide all."""
+    corpora = {row: corpus_of(c.speaker) for row, c in enumerate(clips) if c.label is not None}
+    sizes = Counter(corpora.values())
+    small = [row for row in corpora if sizes[corpora[row]] < SMALL_CORPUS_SHARE * len(corpora)]
+    return [*range(len(clips)), *small]
 
 
 def pieces(spans: Sequence[Span]) -> list[tuple[int, int]]:

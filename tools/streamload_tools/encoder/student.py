@@ -11,7 +11,7 @@ from streamload_tools.encoder.device import device, embed
 from streamload_tools.encoder.network import Network
 from streamload_tools.encoder.targets import Targets
 
-FEATURE_WEIGHT = 2.0
+FEATURE_WEIGHT = 3.0
 RIDGE = 300.0
 STEM_RATE, BLOCK_RATE, HEAD_RATE = 1e-4, 2e-4, 3e-4
 WEIGHT_DECAY = 0.05

@@ -14,13 +14,13 @@ from streamload.models.encoder import Encoder
 from streamload_tools.cache import digest
 from streamload_tools.encoder.augment import Noises
 from streamload_tools.encoder.batches import Batch, batch_count, batches
-from streamload_tools.encoder.clips import speech_clips
+from streamload_tools.encoder.clips import epoch_rows, speech_clips
 from streamload_tools.encoder.device import device
 from streamload_tools.encoder.export import export
 from streamload_tools.encoder.student import Student
 from streamload_tools.encoder.targets import make_targets
 from streamload_tools.encoder.teacher import teacher_features
-from streamload_tools.encoder.whisper import pretrained
+from streamload_tools.encoder.whisper import code_digest, pretrained
 from streamload_tools.progress import track
 
 EPOCHS = 30
@@ -48,20 +48,22 @@ def fine_tune(
     clips = speech_clips(samples, labels, speakers)
     if len({clip.label for clip in clips} - {None}) < 2:
         raise InputError("fine-tuning needs speech with two labels or more")
-    sounds, labels, speakers = zip(*clips, strict=True)
-    targets = make_targets(teacher_features(sounds), labels, speakers, resting_label)
+    rows = epoch_rows(clips)
+    features = teacher_features([clip.samples for clip in clips])[rows]
+    sounds, labels, speakers = zip(*(clips[row] for row in rows), strict=True)
+    targets = make_targets(features, labels, speakers, resting_label)
     student = Student(pretrained(halved=True), targets)
     optimiser = student.optimiser()
 
     def heard_in(epoch: int) -> Iterator[Batch]:
         return batches(sounds, noises, np.random.default_rng([seed, epoch]))
 
-    run = digest(*sounds, *noises, labels, speakers, resting_label, epochs, seed)
+    run = digest(code_digest(), *sounds, *noises, labels, speakers, resting_label, epochs, seed)
     path = checkpoints / f"{run[:16]}.pt"
     done = _resume(path, student, optimiser) if path.is_file() else 0
     if not done:
         student.fit_head(islice(heard_in(0), HEAD_BATCHES))
-    steps = batch_count(len(clips))
+    steps = batch_count(len(rows))
     for epoch in range(done + 1, epochs + 1):
         title = f"Fine-tuning, epoch {epoch} of {epochs}"
         rates = [rate(epoch - 1 + (step + 0.5) / steps, epochs) for step in range(steps)]

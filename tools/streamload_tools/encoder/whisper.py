@@ -56,6 +56,9 @@ def frozen(size: str = "tiny") -> Encoder:
         # The last two blocks side by side score up to a point more than the last alone.
         return np.frombuffer(export(pretrained(size, FROZEN_BLOCKS[size]), last=2).onnx, np.uint8)
 
-    # Keyed by the code that makes it, so that a new release never finds an old graph.
-    key = digest(size, *map(file_digest, sorted(Path(__file__).parent.glob("*.py"))))
-    return Encoder(cached(paths.cache_dir(), key, build).tobytes())
+    return Encoder(cached(paths.cache_dir(), digest(size, code_digest()), build).tobytes())
+
+
+def code_digest() -> str:
+    """Part of the key of what this package stores, so that a new recipe finds nothing old."""
+    return digest(*map(file_digest, sorted(Path(__file__).parent.glob("*.py"))))
