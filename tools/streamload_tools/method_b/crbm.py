@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from streamload.frontend.frames import Floats
-from streamload_tools.method_b.descent import descend
+from streamload_tools.method_b.descent import NOISES, descend
 from streamload_tools.method_b.member import FromTorch, Labels, Member
 
 HIDDEN = 64
@@ -33,11 +33,16 @@ class Crbm(nn.Module):
         return (goodness.gather(1, sampled) - goodness.gather(1, y[:, None])).mean()
 
 
-def _fit(components: Floats, labels: Labels, seed: int, *, gradient: str) -> FromTorch:
+def _fit(
+    components: Floats, labels: Labels, seed: int, *, gradient: str, noise: float
+) -> FromTorch:
     torch.manual_seed(seed)
     machine = Crbm(components.shape[1], HIDDEN, labels.max() + 1)
     loss = {"exact": machine.exact_loss, "contrastive": machine.contrastive_loss}[gradient]
-    return descend(machine, loss, components, labels)
+    return descend(machine, loss, components, labels, noise)
 
 
-CRBM = Member(_fit, [{"gradient": "exact"}, {"gradient": "contrastive"}])
+CRBM = Member(
+    _fit,
+    [{"gradient": way, "noise": noise} for noise in NOISES for way in ("exact", "contrastive")],
+)

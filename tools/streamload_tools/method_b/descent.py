@@ -13,14 +13,19 @@ EPOCHS = 12
 FEWEST_STEPS, MOST_STEPS = 60, 1200
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.3
-INPUT_NOISE = 0.5  # in standard deviations of one feature
+# Input noise, as a share of a typical row's length. Much of it drowns the faint components, which
+# fit the training corpus and mislead on any other.
+NOISES = (0.08, 0.025)
 
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
-def descend(module: torch.nn.Module, loss: Loss, components: Floats, labels: Labels) -> FromTorch:
+def descend(
+    module: torch.nn.Module, loss: Loss, components: Floats, labels: Labels, noise: float
+) -> FromTorch:
     """Minimise `loss` on batches in which every class is equally likely."""
     inputs, targets = torch.tensor(components), torch.tensor(labels)
+    spread = noise * inputs.var(dim=0).sum().sqrt()
     steps = int(np.clip(EPOCHS * len(labels) // BATCH, FEWEST_STEPS, MOST_STEPS))
     balance = 1 / torch.bincount(targets)[targets]
     batches = torch.multinomial(balance, steps * BATCH, replacement=True).view(steps, BATCH)
@@ -31,7 +36,7 @@ def descend(module: torch.nn.Module, loss: Loss, components: Floats, labels: Lab
     for rows in batches:
         batch = inputs[rows]
         optimiser.zero_grad()
-        loss(batch + INPUT_NOISE * torch.randn_like(batch), targets[rows]).backward()
+        loss(batch + spread * torch.randn_like(batch), targets[rows]).backward()
         optimiser.step()
         schedule.step()
     return FromTorch(module, components.shape[1])

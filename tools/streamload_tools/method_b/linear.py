@@ -52,6 +52,6 @@ def _affine(weight: np.ndarray, bias: np.ndarray) -> FromTorch:
     return FromTorch(layer, weight.shape[1])
 
 
-SVM = Member(_svm, [{"c": c} for c in (0.0001, 0.0005, 0.003)])
-LOGISTIC = Member(_logistic, [{"c": c} for c in (0.0005, 0.003, 0.02, 0.2)])
+SVM = Member(_svm, [{"c": c} for c in (0.00003, 0.0003, 0.003, 0.03)])
+LOGISTIC = Member(_logistic, [{"c": c} for c in (0.0001, 0.0005, 0.003, 0.02, 0.2)])
 GDA = Member(_gda, [{"shrinkage": shrinkage} for shrinkage in (0.6, 0.2, 0.03)])

@@ -30,7 +30,7 @@ class Classifier(Protocol):
 @dataclass(frozen=True)
 class Member:
     fit: Callable[..., Classifier]  # (components, labels, seed, **setting)
-    grid: Sequence[Setting]  # the most cautious first, since it wins ties
+    grid: Sequence[Setting]  # the most cautious first, since it wins close contests
 
 
 @dataclass(frozen=True)

@@ -4,25 +4,26 @@ import torch
 from torch import nn
 
 from streamload.frontend.frames import Floats
-from streamload_tools.method_b.descent import descend
+from streamload_tools.method_b.descent import NOISES, descend
 from streamload_tools.method_b.member import FromTorch, Labels, Member
 
+HIDDEN = 192
 DROPOUT = 0.4
 
 
-def _fit(components: Floats, labels: Labels, seed: int, *, hidden: int) -> FromTorch:
+def _fit(components: Floats, labels: Labels, seed: int, *, noise: float) -> FromTorch:
     torch.manual_seed(seed)
     network = nn.Sequential(
-        nn.Linear(components.shape[1], hidden),
+        nn.Linear(components.shape[1], HIDDEN),
         nn.ReLU(),
         nn.Dropout(DROPOUT),
-        nn.Linear(hidden, labels.max() + 1),
+        nn.Linear(HIDDEN, labels.max() + 1),
     )
 
     def loss(batch: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         return nn.functional.cross_entropy(network(batch), targets, label_smoothing=0.05)
 
-    return descend(network, loss, components, labels)
+    return descend(network, loss, components, labels, noise)
 
 
-NETWORK = Member(_fit, [{"hidden": 64}, {"hidden": 192}])
+NETWORK = Member(_fit, [{"noise": noise} for noise in NOISES])

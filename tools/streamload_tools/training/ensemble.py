@@ -100,4 +100,7 @@ def _try_fold(
 
 
 def _best_setting(held: Windows, grid: Floats) -> int:
-    return int(np.argmax([uar(held.labels, chosen) for chosen in grid.argmax(axis=2).T]))
+    """The most cautious setting within a standard error of the best: it travels further."""
+    scores = np.array([uar(held.labels, chosen) for chosen in grid.argmax(axis=2).T])
+    best = scores.max()
+    return int(np.argmax(scores >= best - np.sqrt(best * (1 - best) / len(set(held.clips)))))
