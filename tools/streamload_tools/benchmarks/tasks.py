@@ -26,7 +26,7 @@ from streamload.models.model import Model
 from streamload.pipeline.stream import Stream
 
 CLIPS = 15
-REPEATS = 5
+REPEATS = 9
 HOP_SAMPLES = HOP_FRAMES * STEP_SAMPLES
 
 
@@ -44,9 +44,9 @@ def main(speech_folder: Path, model_names: list[str]) -> None:
     models = load_all(model_names)
     speech = np.concatenate([read(path) for path in recordings_in(speech_folder)[:CLIPS]])
     hops = blocks(speech, HOP_SAMPLES, HOP_SAMPLES)
-    # The sets take turns, so that a busy spell of the machine falls on all of them.
+    # The sets take turns and keep their best time, since other programs only ever add to it.
     sets = [models[: count + 1] for count in range(len(models))]
-    costs_ms = np.median([[hop_cpu_ms(hops, own) for own in sets] for _ in range(REPEATS)], axis=0)
+    costs_ms = np.min([[hop_cpu_ms(hops, own) for own in sets] for _ in range(REPEATS)], axis=0)
     print(f"{models[0].task:<20}{costs_ms[0]:5.2f} ms a hop")
     for model, cost_ms, added_ms in zip(models[1:], costs_ms[1:], np.diff(costs_ms), strict=True):
         print(f"+ {model.task:<18}{cost_ms:5.2f} ms a hop, {added_ms / costs_ms[0]:+.0%}")
