@@ -1,11 +1,14 @@
 """The user's private folders. `STREAMLOAD_HOME` moves them all."""
 
 import os
+import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
+
+from streamload.errors import InputError
 
 
 def runtime_dir() -> Path:
@@ -28,6 +31,15 @@ def data_dir() -> Path:
 
 def cache_dir() -> Path:
     return _private("cache", platformdirs.user_cache_path)
+
+
+def check_writable(folder: Path, what: str) -> None:
+    """Find out now, not after an hour's work. The folder need not exist yet."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"cannot write a {what} in {folder}: {error.strerror}") from None
 
 
 def _private(name: str, usual: Callable[[str], Path]) -> Path:

@@ -17,9 +17,12 @@ class Offset:
         self._age_s = self._last_arrival = 0.0
         self._smallest: deque[tuple[float, float]] = deque()  # (age, offset), both rising
 
-    def update(self, their_time: float, arrival: float) -> float:
-        """Note that what they stamped `their_time` came at `arrival`; return the offset."""
-        self._age_s += min(abs(arrival - self._last_arrival), LONGEST_STEP_S)
+    def update(self, their_time: float, arrival: float, *, is_behind: bool = False) -> float:
+        """Note that what they stamped `their_time` came at `arrival`; return the offset.
+
+        A reader that `is_behind` forgets nothing, or its own delay would pass for drift.
+        """
+        self._age_s += 0 if is_behind else min(abs(arrival - self._last_arrival), LONGEST_STEP_S)
         self._last_arrival, offset = arrival, arrival - their_time
         while self._smallest and self._smallest[-1][1] >= offset:
             self._smallest.pop()

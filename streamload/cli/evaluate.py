@@ -10,7 +10,6 @@ from typer import Argument, Option
 
 from streamload import paths
 from streamload.cli import training_options as shared
-from streamload.errors import InputError
 from streamload.extras import TRAINING_MODULES, need
 from streamload.names import as_name
 
@@ -108,20 +107,11 @@ def evaluate(
         seed=seed,
     )
     if out:
-        _check_writable(out)
+        paths.check_writable(out, "report")
     with parallel.cluster(scheduler):
         result = command.evaluate(data, plan, options)
     print(msgspec.json.encode(result).decode() if as_json else report.summary(result), flush=True)
     print(f"Report: {report.write(result, out or _new_folder())}", file=sys.stderr)
-
-
-def _check_writable(folder: Path) -> None:
-    """Find out now, not after an hour's work."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise InputError(f"cannot write a report in {folder}: {error.strerror}") from None
 
 
 def _new_folder() -> Path:

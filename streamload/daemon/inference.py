@@ -108,7 +108,9 @@ class Worker:
     def _receive(self, socket: endpoints.Socket) -> None:
         try:
             packet = wire.decode(socket.recv())
-            self._publish(self._streams.push(packet, remote=socket is not self._local))
+            remote = socket is not self._local
+            more = remote and endpoints.can(socket, zmq.POLLIN)
+            self._publish(self._streams.push(packet, remote=remote, more=more))
         except Refused as error:
             self._complain(error)
 

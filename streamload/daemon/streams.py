@@ -1,5 +1,6 @@
 """A worker's streams: which may join, whose clock each runs on, and when each is forgotten."""
 
+import math
 import time
 from collections.abc import Iterator
 
@@ -23,6 +24,7 @@ class Streams:
         self._baselines = {stream: baselines.load(name) for stream, name in job.speakers.items()}
         self._served: dict[str, Served] = {}
         self._clocks: dict[str, Offset] = {}  # remote streams only
+        self._caught_up_at = -math.inf  # when no remote packet was last waiting
         self._is_paused = False
         for name, live in job.expected.items():
             self._open(name, None, live)
@@ -32,7 +34,8 @@ class Streams:
         """Whether a local stream has yet to end."""
         return not self._reserved.isdisjoint(self._served)
 
-    def push(self, packet: Packet, *, remote: bool) -> Iterator[Publish]:
+    def push(self, packet: Packet, *, remote: bool, more: bool = False) -> Iterator[Publish]:
+        """`more` says that other packets are waiting behind this one."""
         name, now, unix = packet.stream, time.monotonic(), time.time()
         served = self._served.get(name)
         if not served or served.take != packet.take or packet.first_frame < served.next_frame:
@@ -41,8 +44,9 @@ class Streams:
             if served:
                 yield Publish(served.interrupt(), served.live)
             served = self._open(name, packet.take, packet.live)
-        offset_s = self._clocks[name].update(packet.sent, unix) if remote else 0.0
-        captured = packet.time + offset_s
+        if remote and not more:
+            self._caught_up_at = now
+        captured = self._by_own_clock(packet, served, unix) if remote else packet.time
         if self._is_paused and packet.live:
             served.heard_at = now
         else:
@@ -78,6 +82,12 @@ class Streams:
         if not holder and len(self._served) >= MAX_STREAMS:
             raise Refused(f"{packet.stream} would be one more than {MAX_STREAMS} streams")
         self._clocks[packet.stream] = Offset(CLOCK_MEMORY_S)
+
+    def _by_own_clock(self, packet: Packet, served: Served, unix: float) -> float:
+        """When a remote packet was captured: a date that exists, whatever the sender claims."""
+        is_behind = self._caught_up_at < served.heard_at
+        offset_s = self._clocks[packet.stream].update(packet.sent, unix, is_behind=is_behind)
+        return min(max(packet.time + offset_s, 0.0), unix)
 
     def _open(self, name: str, take: str | None, live: bool) -> Served:
         baseline = self._baselines.get(name, self._baselines.get(EVERY_STREAM))

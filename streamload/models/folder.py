@@ -1,23 +1,23 @@
 """A model as a folder: found, checked and read; written whole or not at all."""
 
 import hashlib
-import shutil
-import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
 
+from streamload import paths
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.window import HISTORY_FRAMES, HOP_FRAMES, Window
 from streamload.frontend.frames import FRAME
 from streamload.models.encoder import Encoder
 from streamload.models.ensemble import Ensemble
 from streamload.models.model import Listener, Model, speaker_offset
+from streamload.models.replacing import replacing
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.models.spec import FORMAT_VERSION, FrontEnd, ModelSpec
 
@@ -35,13 +35,7 @@ class _Format(msgspec.Struct):
 def load(model: str | Path = "emotion", *, speaking_task: str | None = None) -> Model:
     """Open a model folder, or a shipped model by its name."""
     folder = find(model)
-    try:
-        loaded = _read(folder)
-        _try_out(loaded)
-    except Exception as error:  # onnxruntime, zipfile and numpy share no narrower base class
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        first_line = cause.strip().partition("\n")[0][:300]
-        raise InputError(f"cannot use the model in {folder}: {first_line}") from error
+    loaded = _open(folder, f"cannot use the model in {folder}")
     if not loaded.spec.beats_chance:
         message = f"MODEL {loaded.task} IS NO BETTER THAN CHANCE: its labels mean nothing"
         warnings.warn(message, StreamloadWarning, stacklevel=2)
@@ -63,9 +57,8 @@ def load_all(models: Iterable[str | Path], *, speaking_task: str | None = None) 
     return [m.for_speaking_task(speaking_task) if m.by_speaking_task else m for m in loaded]
 
 
-def save(model: Model, folder: Path, card: str) -> None:
+def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | None = None) -> None:
     """Write `model`, replacing any model in `folder` but keeping the user's other files there."""
-    folder = folder.resolve()
     check_destination(folder)
     files = model.ensemble.files(_prefix(0))
     for number, ensemble in enumerate(model.by_speaking_task.values(), 1):
@@ -77,42 +70,33 @@ def save(model: Model, folder: Path, card: str) -> None:
     files[SPEC_FILE] = msgspec.json.format(msgspec.json.encode(spec), indent=1) + b"\n"
     files[CARD_FILE] = card.encode()
 
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
-    try:
-        if (folder / SPEC_FILE).exists():
-            shutil.copytree(folder, staging, symlinks=True, dirs_exist_ok=True)
-            for name in [*_read_spec(folder).checksums, *files]:
-                (staging / Path(name).name).unlink(missing_ok=True)
-        for name, data in files.items():
+    stale = _read_spec(folder).checksums if (folder / SPEC_FILE).exists() else ()
+    with replacing(folder, stale) as staging:
+        for name, data in {**files, **(reports or {})}.items():
             (staging / name).write_bytes(data)
-        _swap(staging, folder)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        _open(staging, f"the new model cannot be used, so {folder} is unchanged")
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse to write over anything but a model or an empty folder."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    try:
-        _read_spec(folder)
-    except (OSError, ValueError) as error:
-        message = f"{folder} holds something other than a model: choose a new or empty folder"
-        raise InputError(message) from error
+    """Refuse to write over anything but a model or an empty folder. Hidden files do not count."""
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        try:
+            _read_spec(folder)
+        except (OSError, ValueError) as error:
+            message = f"{folder} holds something other than a model: choose a new or empty folder"
+            raise InputError(message) from error
+    paths.check_writable(folder, "model")
 
 
-def _swap(new: Path, folder: Path) -> None:
-    old = new.with_name(new.name + ".old")
-    if folder.exists():
-        folder.rename(old)
+def _open(folder: Path, complaint: str) -> Model:
     try:
-        new.rename(folder)
-    except BaseException:
-        if old.exists():
-            old.rename(folder)
-        raise
-    shutil.rmtree(old, ignore_errors=True)
+        model = _read(folder)
+        _try_out(model)
+    except Exception as error:  # onnxruntime, zipfile and numpy share no narrower base class
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        first_line = cause.strip().partition("\n")[0][:300]
+        raise InputError(f"{complaint}: {first_line}") from error
+    return model
 
 
 def _prefix(speaking_task_number: int) -> str:

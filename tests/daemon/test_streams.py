@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from streamload.daemon import streams
@@ -10,6 +11,8 @@ from streamload.frontend.analyser import analyse
 from streamload.models.folder import load_all
 from streamload.transport.wire import Packet, Refused
 
+HUSH = analyse(np.zeros(8_240, np.float32)).tobytes()  # one hop
+
 
 class Host:
     def __init__(self, frames, skew_s):
@@ -17,13 +20,14 @@ class Host:
         self.streams = streams.Streams(job, load_all(["emotion"]))
         self.now, self._frames, self._skew_s = 1000.0, frames, skew_s
 
-    def hear(self, hop, late_s=0.0, **changes):
+    def hear(self, hop, late_s=0.0, more=False, **changes):
         self.now = 1000 + hop / 2 + late_s
         sent = 1000 + hop / 2 + self._skew_s
         data = self._frames[50 * hop : 50 * hop + 50].tobytes()
         fields = {"stream": "far", "take": "a", "live": True, "first_frame": 50 * hop, "data": data}
-        packet = Packet(**fields | changes, time=sent, sent=sent)
-        return [m for batch in self.streams.push(packet, remote=True) for m in batch.messages]
+        packet = Packet(**fields | {"time": sent, "sent": sent} | changes)
+        batches = self.streams.push(packet, remote=True, more=more)
+        return [message for batch in batches for message in batch.messages]
 
     def tick(self, later_s):
         self.now += later_s
@@ -52,6 +56,28 @@ def test_late_sound_is_dropped_and_counted_whatever_the_senders_clock_says(host)
     assert spans(after)[0][0] >= 6.0
     assert [message for message in after if message.type == "status"][-1].dropped_frames == 200
     assert after[-1].time == pytest.approx(host.now, abs=0.01)
+
+
+def test_a_worker_that_stays_behind_never_takes_its_delay_for_the_senders_clock(host):
+    for hop in range(120):
+        host.hear(hop, late_s=hop / 39.5, more=hop >= 10, data=HUSH)
+    (status,) = host.tick(1)
+    assert status.dropped_frames == 50 * 80  # all that were over a second late
+
+
+def test_a_senders_clock_that_is_set_back_is_followed_between_bursts(host):
+    for hop in range(30):
+        stamp = 1000 + hop / 2 - 600 * (hop > 2)
+        host.hear(hop, more=True, data=HUSH, time=stamp, sent=stamp)
+        host.hear(hop, stream="other", data=HUSH)
+    status = next(message for message in host.tick(1) if message.stream == "far")
+    assert status.delay_s == 0
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_no_claim_of_a_sender_gives_a_time_that_cannot_be_shown(host, sign):
+    (status,) = host.hear(0, live=False, time=sign * 1e11, sent=-sign * 1e11)
+    assert 0 <= status.time <= host.now
 
 
 def test_a_late_recording_is_never_dropped(host):

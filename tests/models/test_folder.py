@@ -1,7 +1,11 @@
 import hashlib
 import json
 import shutil
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import onnx
 import pytest
@@ -9,9 +13,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from streamload.errors import InputError, StreamloadWarning
-from streamload.models import folder as folders
 from streamload.models.arrays import pack, unpack
-from streamload.models.folder import load, load_all, save
+from streamload.models.folder import check_destination, load, load_all, save
 from streamload.models.shipped import SHIPPED
 
 FILES = sorted(json.loads((SHIPPED / "emotion" / "model.json").read_text())["checksums"])
@@ -156,13 +159,48 @@ def test_saving_refuses_a_folder_that_is_not_a_model(tmp_path):
         save(load(), tmp_path, "card")
 
 
-def test_a_failed_save_leaves_the_old_model(copy, monkeypatch):
-    def full_disk(*_):
-        raise OSError("No space left on device")
+def test_saving_into_the_working_folder_keeps_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(".gitkeep").touch()
+    tmp_path.chmod(0o755)
+    for name in ("emotion", "physical_load"):
+        save(load(name), Path(), "card")
+        assert load(Path()).id == load(name).id
+    assert not Path("encoder.onnx").exists()
+    assert [path.name for path in Path().glob(".*")] == [".gitkeep"]
+    assert tmp_path.stat().st_mode & 0o777 == 0o755
 
-    before = {path.name: path.read_bytes() for path in copy.iterdir()}
-    monkeypatch.setattr(folders.Path, "write_bytes", full_disk)
+
+def test_a_folder_that_cannot_be_made_is_refused(copy):
+    with pytest.raises(InputError, match="cannot write a model"):
+        check_destination(copy / "CARD.md" / "model")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize(("step", "after"), [("write_bytes", 3), ("rename", 3), ("rename", 16)])
+def test_a_failed_save_leaves_the_old_model(copy, monkeypatch, step, after):
+    calls, real = count(), getattr(Path, step)
+
+    def failing_once(*arguments):
+        if next(calls) == after:
+            raise OSError("No space left on device")
+        return real(*arguments)
+
+    before = contents(copy)
+    monkeypatch.setattr(Path, step, failing_once)
     with pytest.raises(OSError, match="No space"):
-        save(load(), copy, "card")
-    assert {path.name: path.read_bytes() for path in copy.iterdir()} == before
-    assert list(copy.parent.iterdir()) == [copy]
+        save(load("physical_load"), copy, "card")
+    assert contents(copy) == before
+
+
+def test_a_model_that_would_not_load_is_never_written(copy, tmp_path):
+    model, before = load(), contents(copy)
+    broken = replace(model, spec=msgspec.structs.replace(model.spec, members=["svm"]))
+    for folder in (copy, tmp_path / "new"):
+        with pytest.raises(InputError, match="is unchanged"):
+            save(broken, folder, "card")
+    assert contents(copy) == before
+    assert list(tmp_path.iterdir()) == [copy]

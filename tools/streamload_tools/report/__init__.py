@@ -2,6 +2,6 @@
 
 from streamload_tools.report.page import write
 from streamload_tools.report.text import summary
-from streamload_tools.report.training import write_training
+from streamload_tools.report.training import training_files
 
-__all__ = ["summary", "write", "write_training"]
+__all__ = ["summary", "training_files", "write"]

@@ -20,11 +20,17 @@ _TEMPLATES.filters |= {"percent": wording.percent, "spread": wording.spread}
 _TEMPLATES.globals |= {"wording": wording, "resamples": RESAMPLES, "bins": CALIBRATION_BINS}
 
 
+def render(report: Report, name: str) -> dict[str, bytes]:
+    """The contents of `NAME.html` and `NAME.json`."""
+    return {
+        f"{name}.html": _TEMPLATES.get_template("report.html").render(report=report).encode(),
+        f"{name}.json": msgspec.json.format(msgspec.json.encode(report)) + b"\n",
+    }
+
+
 def write(report: Report, folder: Path, name: str = "evaluation") -> Path:
-    """Write `NAME.html` and `NAME.json` into `folder`, and return the page's path."""
-    page = _TEMPLATES.get_template("report.html").render(report=report)
+    """Write both files into `folder`, and return the page's path."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{name}.json").write_bytes(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
-    path = folder / f"{name}.html"
-    path.write_text(page, encoding="utf-8")
-    return path
+    for file, data in render(report, name).items():
+        (folder / file).write_bytes(data)
+    return folder / f"{name}.html"

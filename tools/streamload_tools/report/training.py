@@ -1,6 +1,5 @@
 """The report that `train` leaves in a model's folder."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,7 @@ from streamload_tools.evaluation.overlap import Overlap
 from streamload_tools.evaluation.scores import Scorer
 from streamload_tools.evaluation.selection import TRAINING_REPORT, describe_selection
 from streamload_tools.evaluation.summary import summarise
-from streamload_tools.report.page import write
+from streamload_tools.report.page import render
 
 if TYPE_CHECKING:  # they import torch, which scoring a model does not need
     from streamload_tools.examples import Examples
@@ -24,7 +23,7 @@ TUNED_ON_THESE = (
 )
 
 
-def write_training(fitted: "Fitted", examples: "Examples", folder: Path) -> Path:
+def training_files(fitted: "Fitted", examples: "Examples") -> dict[str, bytes]:
     """Report the predictions that training made for the rows it held out."""
     model, marks = fitted.model, examples.fingerprints
     members = dict(fitted.out_of_fold)
@@ -44,4 +43,4 @@ def write_training(fitted: "Fitted", examples: "Examples", folder: Path) -> Path
     report.method_a = describe_selection(fitted.selection)
     described = ("window_s", "resting_label", "has_encoder", "speaking_tasks")
     report.settings = {name: getattr(model.spec, name) for name in described} | model.spec.settings
-    return write(report, folder, TRAINING_REPORT)
+    return render(report, TRAINING_REPORT)

@@ -70,6 +70,6 @@ def train(
         if as_paper
         else fit(examples, options, validation=rows)
     )
-    folder.save(fitted.model, out, card(fitted.model, examples.dataset))
-    report.write_training(fitted, examples, out)
+    reports = report.training_files(fitted, examples)
+    folder.save(fitted.model, out, card(fitted.model, examples.dataset), reports)
     return folder.load(out)
