@@ -27,6 +27,7 @@ def _until_stopped() -> Iterator[None]:
     """A signal is how these commands end, so it makes them tidy up and exit with 0."""
 
     def interrupt() -> None:
+        on_signal(lambda: None)  # a second one would cut short the writing of an export
         raise KeyboardInterrupt
 
     on_signal(interrupt)

@@ -20,6 +20,7 @@ from streamload.messages import (
     Status,
     Utterance,
 )
+from streamload.text import printable
 
 BAR_CELLS = 30
 QUIETEST_DB = -70
@@ -39,13 +40,6 @@ def line(message: Message) -> str:
     """One message as one line: the local time, the topic and the gist."""
     clock = datetime.fromtimestamp(message.time).strftime("%H:%M:%S.%f")[:-5]
     return printable(f"{clock}  {message.topic}  {gist(message)}")
-
-
-def printable(text: str) -> str:
-    """Spell out what a terminal would obey, such as escape codes and line breaks."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def gist(message: Message | Result) -> str:
@@ -98,6 +92,10 @@ class _Newest:
     prosody: Prosody | None = None
     predictions: dict[str, Prediction] = field(default_factory=dict)
 
+    @property
+    def has_ended(self) -> bool:
+        return self.status is not None and self.status.state == "ended"
+
 
 class LiveView:
     """The newest state of each stream: in full if all fit the terminal, else a line each."""
@@ -107,6 +105,8 @@ class LiveView:
         self._streams: dict[str, _Newest] = {}
 
     def add(self, message: Prediction | Prosody | Status) -> None:
+        if message.stream not in self._streams:  # those that have ended make room
+            self._streams = {name: old for name, old in self._streams.items() if not old.has_ended}
         newest = self._streams.setdefault(message.stream, _Newest())
         match message:
             case Prediction():

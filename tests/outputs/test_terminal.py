@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import signal
+import time
 
 import msgspec
 import pytest
@@ -63,6 +64,12 @@ def test_streams_that_do_not_fit_get_a_line_each():
     assert [row.split() for row in rows] == [[f"mic{n}", "anger", "75%"] for n in range(10)]
 
 
+def test_streams_that_have_ended_never_hide_a_new_one():
+    gone = [status(stream=f"guest{number}", state="ended") for number in range(50)]
+    (row,) = drawn(*gone, status(stream="new"), height=24)
+    assert row.split()[0] == "new"
+
+
 def test_subscribe_prints_each_body_of_its_prefix_as_it_comes(publisher, launch):
     process = launch("subscribe", "prediction/emotion/mic/", "--json")
     publisher.wait_for_subscriber()
@@ -80,6 +87,17 @@ def test_stopping_subscribe_finishes_its_exports(publisher, launch, tmp_path, st
     process.send_signal(stop)
     assert process.wait(60) == 0
     assert "anger" in labels.read_text()
+
+
+def test_more_signals_do_not_cost_subscribe_its_picture(publisher, launch, tmp_path):
+    process = launch("subscribe", "--plot", picture := tmp_path / "session.svg")
+    publisher.wait_for_subscriber()
+    publisher.publish(utterance())
+    process.stdout.readline()
+    while process.poll() is None:
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.05)
+    assert "anger" in picture.read_text()
 
 
 def test_subscribe_draws_bars_on_a_terminal(publisher, launch):
