@@ -9,6 +9,7 @@ import typer
 
 from streamload.errors import InputError, StreamloadError
 from streamload.extras import need as need
+from streamload.text import printable, tell
 
 # Command name to the module of `streamload.cli` that holds a function of that name.
 COMMANDS: dict[str, str] = {
@@ -36,6 +37,8 @@ COMMANDS: dict[str, str] = {
     "capture": "remote",
     "keys": "remote",
 }
+
+USERS_MISTAKES = (InputError, FileNotFoundError, IsADirectoryError, NotADirectoryError)
 
 EXAMPLES = """Examples:\n
 streamload demo\n
@@ -81,10 +84,9 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would get a code page
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    warnings.formatwarning = lambda message, *_, **__: f"streamload: warning: {message}\n"
+    warnings.formatwarning = lambda text, *_, **__: printable(f"streamload: warning: {text}") + "\n"
     try:
         _app(arguments[0] if arguments else "")(arguments, prog_name="streamload")
     except (StreamloadError, OSError) as error:
-        print(f"streamload: {error}", file=sys.stderr)
-        is_input = isinstance(error, InputError | FileNotFoundError | NotADirectoryError)
-        sys.exit(2 if is_input else 1)
+        tell(error)
+        sys.exit(2 if isinstance(error, USERS_MISTAKES) else 1)

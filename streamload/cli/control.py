@@ -1,6 +1,5 @@
 """Commands for a daemon that is running."""
 
-import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +8,7 @@ import typer
 
 from streamload.cli import daemon_options as flags
 from streamload.cli.columns import print_table
+from streamload.text import printable, tell
 
 if TYPE_CHECKING:
     from streamload.daemon.protocol import Overview
@@ -26,7 +26,7 @@ def stop() -> None:
     try:
         control.stop()
     except control.NotRunning:
-        print("streamload: no daemon is running", file=sys.stderr)
+        tell("no daemon is running")
 
 
 def status(
@@ -95,7 +95,6 @@ def mark(text: Annotated[str, typer.Argument(help="Any text, of up to 1,000 char
 
 
 def _describe(overview: "Overview") -> None:
-    from streamload.outputs.terminal import printable
 
     facts = {
         "daemon": f"{'paused' if overview.paused else 'running'}, process {overview.pid}, "

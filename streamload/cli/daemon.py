@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from streamload.cli import daemon_options as flags
+from streamload.text import tell
 
 if TYPE_CHECKING:
     from streamload.daemon.settings import Settings
@@ -85,7 +85,7 @@ def demo(as_json: AsJson = False) -> None:
     from streamload.daemon.control import AlreadyRunning
     from streamload.daemon.settings import Settings
 
-    print("streamload: analysing a clip of synthetic speech, at real speed", file=sys.stderr)
+    tell("analysing a clip of synthetic speech, at real speed")
     settings = Settings(source=[f"demo={DEMO_CLIP}"])
     try:
         _run(settings, as_json)

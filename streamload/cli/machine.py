@@ -9,6 +9,7 @@ import typer
 from streamload.cli import daemon_options as flags
 from streamload.cli.columns import print_table
 from streamload.errors import InputError, StreamloadError
+from streamload.text import printable, tell
 
 
 def devices(
@@ -21,11 +22,10 @@ def devices(
     import json
 
     from streamload.audio import microphone
-    from streamload.outputs.terminal import printable
 
     found = microphone.devices()
     if not found:
-        print("streamload: no microphone was found", file=sys.stderr)
+        tell("no microphone was found")
     elif as_json:
         print(*(json.dumps(device._asdict()) for device in found), sep="\n")
     else:
@@ -44,7 +44,6 @@ def doctor(
     Speak while it listens, for two seconds. Example: streamload doctor --source mic:USB
     """
     from streamload.daemon.doctor import examine
-    from streamload.outputs.terminal import printable
 
     problems = 0
     for subject, is_fine, text in examine(config, source=source, model=model):
@@ -84,4 +83,4 @@ def service(
     path.write_bytes(made.text.encode())
     print(path)
     if out is None:
-        print(f"streamload: to switch it on, run  {made.enable}", file=sys.stderr)
+        tell(f"to switch it on, run  {made.enable}")

@@ -1,7 +1,6 @@
 """`streamload predict`."""
 
 import os
-import sys
 import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
@@ -14,6 +13,7 @@ from streamload.cli import export_options
 from streamload.cli.training_options import Scheduler
 from streamload.errors import InputError
 from streamload.extras import need
+from streamload.text import printable, tell
 
 if TYPE_CHECKING:
     from streamload.api.batch import Outcome
@@ -90,7 +90,6 @@ def _report(outcomes: Iterable["Outcome"], paths: list[Path], replace: bool, as_
     from streamload.api.audio import as_text
     from streamload.outputs.exports import writing
     from streamload.outputs.exports.batch import own, shared
-    from streamload.outputs.terminal import printable
 
     done = failed = 0
     with writing(shared(paths), replace=replace) as add_to_shared:
@@ -104,10 +103,10 @@ def _report(outcomes: Iterable["Outcome"], paths: list[Path], replace: bool, as_
                         print(_line(message, file, as_json), flush=True)
                 done += 1
             except InputError as error:
-                print(printable(f"streamload: {error}"), file=sys.stderr)
+                tell(error)
                 failed += 1
         if failed and done + failed > 1:
-            print(f"streamload: {failed} of {done + failed} files failed", file=sys.stderr)
+            tell(f"{failed} of {done + failed} files failed")
         if failed:
             raise Exit(2)
 
@@ -115,7 +114,7 @@ def _report(outcomes: Iterable["Outcome"], paths: list[Path], replace: bool, as_
 def _line(message: "Message | Result", file: str, as_json: bool) -> str:
     from streamload.messages import Prosody, Result, Scored
     from streamload.outputs.exports import tables
-    from streamload.outputs.terminal import gist, printable, verdict
+    from streamload.outputs.terminal import gist, verdict
 
     if as_json:
         return tables.as_json(message, file).decode()

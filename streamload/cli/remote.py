@@ -1,12 +1,12 @@
 """`capture` and `keys`: streams from one machine, inference on another."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from streamload.cli import daemon_options as flags
 from streamload.cli.columns import print_table
+from streamload.text import tell
 
 
 def capture(
@@ -56,12 +56,10 @@ def keys(
     for text in allow or []:
         name, _, key = text.rpartition("=")
         keys.allow(name, key)
-        print(f"streamload: {name} may connect", file=sys.stderr)
+        tell(f"{name} may connect")
     for name in revoke or []:
         keys.revoke(name)
-        print(
-            f"streamload: {name} is refused; a restart cuts its open connections", file=sys.stderr
-        )
+        tell(f"{name} is refused; a restart cuts its open connections")
     if listing:
         print_table(list(keys.allowed().items()))
     elif not allow and not revoke:

@@ -2,7 +2,6 @@
 
 import os
 import queue
-import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,6 +11,7 @@ from streamload.daemon.settings import Settings
 from streamload.daemon.signals import on_signal
 from streamload.daemon.supervisor import Supervisor
 from streamload.messages import Message
+from streamload.text import tell
 
 BACKLOG = 100_000  # messages that wait for a blocked terminal or pipe; it misses later ones
 
@@ -26,7 +26,7 @@ def run(settings: Settings, show: Callable[[Iterable[Message]], None] | None) ->
 
     def announce(endpoint: str) -> None:
         with suppress(OSError):
-            print(f"streamload: publishing on {endpoint}", file=sys.stderr)
+            tell(f"publishing on {endpoint}")
 
     os.umask(0o077)
     supervisor = Supervisor(settings, view if show else None)

@@ -14,6 +14,7 @@ from streamload.daemon import protocol
 from streamload.daemon.protocol import PATIENCE_S, WARNING, Beat, Failed, Order, Phase, Report
 from streamload.daemon.spawn import own_job
 from streamload.errors import InputError, StreamloadError, StreamloadWarning
+from streamload.text import printable
 from streamload.transport import endpoints
 from streamload.transport.endpoints import can
 
@@ -65,7 +66,7 @@ def _exit_when_cut(lifeline: endpoints.Socket) -> None:
 
 def serve(work: Callable[[Any, Link], None], job_kind: type) -> NoReturn:
     """Be a child. It never exits by itself, for ZeroMQ can lose what an exited peer has sent."""
-    warnings.formatwarning = lambda message, *_, **__: f"{WARNING}{message}\n"
+    warnings.formatwarning = lambda message, *_, **__: printable(f"{WARNING}{message}") + "\n"
     warnings.simplefilter("always", StreamloadWarning)
     endpoint, identity, job = own_job(tuple[str, str, job_kind])  # type: ignore[valid-type]
     link = Link(endpoint, identity)

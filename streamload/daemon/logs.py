@@ -1,12 +1,12 @@
 """The daemon's own diary, which rotates. It holds no audio and no predictions."""
 
 import logging
-import sys
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from streamload.paths import log_dir
+from streamload.text import tell
 
 MAX_BYTES = 1_000_000
 OLD_FILES = 3
@@ -33,4 +33,4 @@ def warn(text: str) -> None:
     """For the diary, and for the user if one is watching."""
     log.warning(text)
     with suppress(OSError):
-        print(f"streamload: warning: {text}", file=sys.stderr, flush=True)
+        tell(f"warning: {text}")

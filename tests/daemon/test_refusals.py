@@ -20,6 +20,8 @@ def assert_refused(done, cause):
     ("command", "flags", "cause"),
     [
         ("run", ["--source", "absent.wav"], "absent.wav: no such file"),
+        ("run", ["--source", "a\n\x1b[2J.wav"], r"a\n\x1b[2J.wav: no such file"),
+        ("service", ["--out", "."], "directory"),
         ("start", ["--source", __file__], "not an audio"),
         ("run", ["--source", "../up=-"], "cannot be a stream name"),
         ("run", ["--source", "-", "--rate", "7"], "sample rate"),
@@ -60,3 +62,9 @@ def test_another_file_is_never_written_over(flag, home):
     (notes := home / "notes.txt").write_text("mine\n")
     assert_refused(cli("start", "--source", "-", flag.format(notes)), "something")
     assert notes.read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("command", [["predict"], ["run", "--quiet", "--source"]])
+def test_a_files_name_stays_text_in_a_warning(command, short_talk, tmp_path):
+    (cut := tmp_path / "a\n\x1b[2J.wav").write_bytes(short_talk.read_bytes()[:20_000])
+    assert r"a\n\x1b[2J.wav: the file is cut short" in cli(*command, cut).stderr

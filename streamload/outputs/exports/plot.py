@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from streamload.errors import StreamloadWarning
 from streamload.outputs.exports.tiers import Interval, Timeline
-from streamload.outputs.terminal import printable
+from streamload.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
