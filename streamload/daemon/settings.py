@@ -10,6 +10,7 @@ import msgspec
 from streamload.audio import sources
 from streamload.audio.sources import InputOptions, SampleType, SourceSpec
 from streamload.errors import InputError
+from streamload.models.shipped import SHIPPED, SPEC_FILE
 from streamload.names import check_name
 from streamload.paths import config_dir
 from streamload.transport import endpoints
@@ -77,7 +78,9 @@ def from_flags(**flags: Any) -> Settings:
 
 
 def anchor_model(model: str, folder: Path) -> str:
-    """A model's folder as an absolute path. A shipped model's name stays."""
+    """A model's folder as an absolute path. A shipped name stays, as it wins over a folder."""
+    if Path(model).name == model and (SHIPPED / model / SPEC_FILE).is_file():
+        return model
     path = folder.absolute() / Path(model).expanduser()
     return str(path) if path.is_dir() or Path(model).name != model else model
 

@@ -21,6 +21,12 @@ def test_flags_win_over_the_file_and_its_paths_start_from_its_folder(tmp_path):
     )
 
 
+def test_a_folder_of_recordings_does_not_hide_the_shipped_model_of_its_name(tmp_path):
+    (tmp_path / "emotion").mkdir()
+    (file := tmp_path / "lab.toml").write_text('model = ["emotion", "./emotion"]')
+    assert settings.load(file).model == ["emotion", str(tmp_path / "emotion")]
+
+
 def test_run_reads_the_default_file():
     settings.default_file().write_text('source = "booth=-"\nrate = 8000\n')
     last = bodies(cli("run", "--json", input=bytes(16_000)).stdout)[-1]
