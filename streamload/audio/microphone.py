@@ -85,7 +85,7 @@ def choose(name: str | None, known: list[Device]) -> Device:
     """The default device, the one of that name, or the only one with `name` in its name."""
     if name is None:
         if not known:
-            raise DeviceLost("no microphone was found: plug one in, or run `streamload doctor`")
+            raise DeviceLost("no microphone was found: plug one in, or start the sound server")
         return max(known, key=lambda device: device.default)
     near = [device for device in known if name.casefold() in device.name.casefold()]
     near = [device for device in near if name.casefold() == device.name.casefold()] or near

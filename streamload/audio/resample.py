@@ -4,6 +4,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from streamload.audio import MAX_CHANNELS
 from streamload.audio.channels import Mixer, pick
 from streamload.errors import InputError
 from streamload.frontend.analyser import MAX_SAMPLE
@@ -11,7 +12,6 @@ from streamload.frontend.frames import RATE_HZ, Floats
 
 MIN_RATE_HZ = 4_000
 MAX_RATE_HZ = 768_000
-MAX_CHANNELS = 64
 
 Samples = NDArray[np.integer] | NDArray[np.floating]
 

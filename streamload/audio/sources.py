@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol
 
 import msgspec
 
+from streamload.audio import MAX_CHANNELS
 from streamload.errors import InputError
 from streamload.names import MAX_NAME_LENGTH, as_name, check_name
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from streamload.audio.block import Block
 
 SampleType = Literal["int16", "int32", "float32", "uint8"]
-Channels = Annotated[int, msgspec.Meta(ge=1, le=1024)]
+Channels = Annotated[int, msgspec.Meta(ge=1, le=MAX_CHANNELS)]
 
 
 class Source(Protocol):
@@ -55,6 +56,8 @@ def split(text: str, folder: Path = Path()) -> tuple[str | None, SourceSpec]:
     if not equals or text.startswith("mic:") or (folder / text).exists():
         name, source = "", text
     given = check_name(name, "stream") if source != text else None
+    if not source:
+        raise InputError(f"{text!r} names no source: give mic, mic:DEVICE, a file or -")
     if source == "-":
         return given, SourceSpec("stdin", "stdin")
     if source == "mic" or source.startswith("mic:"):

@@ -6,6 +6,7 @@ import typer
 
 from streamload.cli import daemon_options as flags
 from streamload.cli.columns import print_table
+from streamload.errors import InputError
 from streamload.text import tell
 
 
@@ -55,6 +56,10 @@ def keys(
 
     for text in allow or []:
         name, _, key = text.rpartition("=")
+        if not name:
+            raise InputError(
+                "--allow takes NAME=KEY: a name of your choice, then that machine's key"
+            )
         keys.allow(name, key)
         tell(f"{name} may connect")
     for name in revoke or []:

@@ -10,6 +10,7 @@ from streamload.daemon.logs import warn
 from streamload.errors import InputError
 
 SYNC_S = 1.0
+OPENING = b'{"type":"'  # of every message
 
 
 class Journal:
@@ -23,9 +24,9 @@ class Journal:
             self._file = path.open("a+b", buffering=0)
             if size := os.fstat(self._file.fileno()).st_size:
                 self._file.seek(0)
-                if self._file.read(1) != b"{":
+                if not OPENING.startswith(self._file.read(len(OPENING))):
                     self._file.close()
-                    raise InputError(f"{path} holds something other than JSON Lines")
+                    raise InputError(f"{path} holds something other than a log of messages")
                 self._file.seek(size - 1)
                 if self._file.read(1) != b"\n":  # torn by a power cut: keep it on its own line
                     self.append(b"")

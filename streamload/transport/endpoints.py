@@ -18,6 +18,7 @@ Context = zmq.Context[Socket]
 
 PUBLISH = "publish"
 MAX_MESSAGE_BYTES = 1 << 20  # ZeroMQ hangs up on a peer that announces more
+MAX_PORT = 65_535
 MAX_IPC_BYTES = 103  # macOS; Linux allows 107
 _TCP = re.compile(r"tcp://(?P<host>\[[0-9a-fA-F:]+\]|[\w.*-]+):(?P<port>\d{1,5}|\*)")
 
@@ -44,6 +45,8 @@ def _short_folder(long: Path) -> Path:
 def is_private(endpoint: str) -> bool:
     """Whether `endpoint` stays on this machine. Refuses one that is not well formed."""
     if tcp := _TCP.fullmatch(endpoint):
+        if tcp["port"] != "*" and int(tcp["port"]) > MAX_PORT:  # ZeroMQ would wrap it round
+            raise InputError(f"{endpoint!r} is not an endpoint: ports end at {MAX_PORT}")
         try:
             return ipaddress.ip_address(tcp["host"].strip("[]")).is_loopback
         except ValueError:
@@ -56,7 +59,7 @@ def is_private(endpoint: str) -> bool:
 def next_port(endpoint: str, steps: int) -> str:
     """The TCP endpoint `steps` ports above this one."""
     tcp = _TCP.fullmatch(endpoint)
-    if not tcp or tcp["port"] == "*" or not 0 < int(tcp["port"]) + steps < 1 << 16:
+    if not tcp or tcp["port"] == "*" or not 0 < int(tcp["port"]) + steps <= MAX_PORT:
         raise InputError(f"{endpoint!r} is not of the form tcp://HOST:PORT")
     return f"tcp://{tcp['host']}:{int(tcp['port']) + steps}"
 

@@ -2,15 +2,26 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+
 from streamload.daemon import logs
 from streamload.daemon.journal import Journal
+from streamload.errors import InputError
 
 
 def test_a_line_torn_by_a_power_cut_does_not_spoil_the_next(tmp_path):
-    (path := tmp_path / "log.jsonl").write_bytes(b'{"a":1}\n{"b"')
+    (path := tmp_path / "log.jsonl").write_bytes(b'{"type":"a"}\n{"b"')
     with closing(Journal(path)) as journal:
         journal.append(b'{"c":3}')
-    assert path.read_bytes() == b'{"a":1}\n{"b"\n{"c":3}\n'
+    assert path.read_bytes() == b'{"type":"a"}\n{"b"\n{"c":3}\n'
+
+
+@pytest.mark.parametrize("text", ['{\n "format": 1\n}\n', '{"participant": 7}'])
+def test_other_json_is_not_appended_to(text, tmp_path):
+    (path := tmp_path / "p07.json").write_text(text)
+    with pytest.raises(InputError, match="other than a log"):
+        Journal(path)
+    assert path.read_text() == text
 
 
 def test_a_line_that_does_not_fit_is_taken_back_and_writing_resumes(tmp_path):

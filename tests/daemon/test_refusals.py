@@ -29,6 +29,10 @@ def assert_refused(done, cause):
         ("start", ["--source", "-", "--speaker", "nobody"], "no baseline for nobody"),
         ("start", ["--source", "-", "--speaking-task", "reading"], "speaking task"),
         ("start", ["--source", "-", "--publish", "5556"], "is not an endpoint"),
+        ("start", ["--source", "-", "--publish", "tcp://127.0.0.1:75556"], "ports end at"),
+        ("run", ["--source", "booth="], "names no source"),
+        ("run", ["--source", "-", "--channels", "65"], "--channels: Expected `int` <= 64"),
+        ("keys", ["--allow", "ab" * 32], "NAME=KEY"),
         ("start", ["--source", "-", "--log", "absent/log.jsonl"], "cannot append"),
     ],
 )
