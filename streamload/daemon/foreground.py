@@ -10,6 +10,7 @@ from itertools import chain
 from streamload.daemon.settings import Settings
 from streamload.daemon.signals import on_signal
 from streamload.daemon.supervisor import Supervisor
+from streamload.errors import StreamloadError
 from streamload.messages import Message
 from streamload.text import tell
 
@@ -19,10 +20,14 @@ BACKLOG = 100_000  # messages that wait for a blocked terminal or pipe; it misse
 def run(settings: Settings, show: Callable[[Iterable[Message]], None] | None) -> None:
     """The supervisor has its own thread, so a slow display never holds up a subscriber."""
     shown: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+    missed = 0
 
     def view(message: Message) -> None:
+        nonlocal missed
         if shown.qsize() < BACKLOG:
             shown.put(message)
+        else:
+            missed += 1
 
     def announce(endpoint: str) -> None:
         with suppress(OSError):
@@ -43,3 +48,7 @@ def run(settings: Settings, show: Callable[[Iterable[Message]], None] | None) ->
         finally:
             supervisor.stop()
         running.result()
+    if missed:
+        raise StreamloadError(
+            f"{missed:,} messages were not printed, as their reader fell behind: --log keeps all"
+        )

@@ -3,15 +3,18 @@
 import re
 import signal
 import subprocess
+import sys
 import time
+from contextlib import closing
 
-import numpy as np
 import pytest
 import zmq
 
 from streamload.daemon.protocol import MAX_DELAY_S
+from streamload.daemon.publisher import QUEUED_MESSAGES, Publisher
+from streamload.daemon.settings import Settings
 from streamload.transport import endpoints
-from support.daemon import PATIENCE_S, bodies, cli, is_gone, pcm, wait_for
+from support.daemon import PATIENCE_S, bodies, cli, is_gone, wait_for
 
 CAPTURE, INFERENCE = "capture of mic", "inference 1"
 
@@ -121,13 +124,32 @@ def test_after_a_stall_nothing_stale_is_published(stalled, daemon, speak):
         assert daemon.overview().late_predictions
 
 
-def test_a_subscriber_that_never_reads_costs_the_others_nothing(daemon, talk):
-    with endpoints.new_socket(zmq.SUB, rcvhwm=1, rcvbuf=1024) as deaf:
+def test_a_subscriber_that_never_reads_costs_the_others_nothing(daemon):
+    with closing(Publisher(None)) as publisher, endpoints.new_socket(zmq.SUB, rcvhwm=1) as deaf:
+        publisher.open(Settings())
         deaf.subscribe("")
-        deaf.connect(daemon.subscriber.endpoint)
-        done = cli("run", "--source", "-", "--json", input=pcm(np.resize(talk, 16_000 * 120)))
-    daemon.next("status", state="ended")
-    assert len(daemon.seen) == len(bodies(done.stdout)) > 400
+        deaf.connect(publisher.endpoint)
+        wait_for(lambda: publisher.mark("hello") or (deaf.poll(0) and daemon.subscriber.receive(0)))
+        for number in range(2 * QUEUED_MESSAGES):
+            publisher.mark(text := f"{number:>500}")
+            if number % 500 == 499:
+                daemon.next("marker", text=text)
+    assert len([each for each in daemon.seen if each.text != "hello"]) == 2 * QUEUED_MESSAGES
+
+
+def test_run_says_so_when_its_reader_has_missed_messages(home, short_talk):
+    program = """
+import sys
+from streamload import cli
+from streamload.daemon import foreground
+foreground.BACKLOG = 0
+cli.main(["run", "--json", "--source", sys.argv[1], "--log", sys.argv[2]])
+"""
+    log = home / "all.jsonl"
+    command = [sys.executable, "-c", program, short_talk, log]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
+    assert done.returncode == 1
+    assert f"{len(bodies(log.read_text()))} messages were not printed" in done.stderr
 
 
 def test_a_second_start_is_refused_and_sigterm_flushes(daemon, long_talk):
