@@ -42,16 +42,17 @@ def only_daemon() -> Iterator[None]:
     from filelock import FileLock, Timeout  # only the supervisor pays for this import
 
     lock = FileLock(runtime_dir() / "daemon.lock", thread_local=False)
+    pid_file = runtime_dir() / "daemon.pid"
     try:
         lock.acquire(blocking=False)
     except Timeout:
         raise AlreadyRunning from None
     try:
         with suppress(OSError):  # only needed to end a frozen daemon, and the disk may be full
-            (runtime_dir() / "daemon.pid").write_text(str(os.getpid()))
+            pid_file.write_text(str(os.getpid()))
         yield
     finally:
-        (runtime_dir() / "daemon.pid").unlink(missing_ok=True)
+        pid_file.unlink(missing_ok=True)
         lock.release()
 
 

@@ -27,7 +27,7 @@ class Crew:
     def __init__(self, hear: Callable[[Child, Report], None]) -> None:
         self.children: list[Child] = []
         self.is_strict = self.is_starting = True
-        self.must_stop = False
+        self.must_stop = self.is_cut_off = False
         self._hear = hear
         self._socket = endpoints.new_socket(zmq.ROUTER, maxmsgsize=-1)
         self._endpoint = endpoints.bind(self._socket, endpoints.local(f"crew-{os.getpid()}"))
@@ -79,6 +79,7 @@ class Crew:
             return
         # Time in which this process itself stood still is not held against its children.
         elapsed_s, self._watched_at = min(now - self._watched_at, IDLE_S + WATCH_S), now
+        self.is_cut_off = endpoints.is_removed(self._endpoint)
         for child in self.children:
             child.watch(elapsed_s, self._endpoint)
             if self.is_starting and child.restarts >= STARTING_ATTEMPTS:

@@ -71,9 +71,13 @@ class Supervisor:
             self._captures.finish()
             self._workers.finish()
             log.info("stopped")
+        if crew.is_cut_off:
+            raise StreamloadError("stopped, as its sockets were removed: a logout can do that")
 
     def _is_over(self) -> bool:
-        return self._crew.must_stop or (self._captures.are_done and not self._settings.listen)
+        """A daemon that `status` and `stop` cannot find must not keep the microphone."""
+        has_ended = self._captures.are_done and not self._settings.listen
+        return has_ended or self._crew.must_stop or self._crew.is_cut_off
 
     def _hear(self, child: Child, report: protocol.Report) -> None:
         if isinstance(report, Publish):

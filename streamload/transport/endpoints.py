@@ -102,6 +102,11 @@ def unlink(endpoint: str) -> None:
         Path(endpoint.removeprefix("ipc://")).unlink(missing_ok=True)
 
 
+def is_removed(endpoint: str) -> bool:
+    """Whether the file of an ipc:// socket has gone, so that nobody new can connect."""
+    return endpoint.startswith("ipc://") and not Path(endpoint.removeprefix("ipc://")).exists()
+
+
 def _is_served(path: Path) -> bool:
     """ZeroMQ would take the path from under its owner, and say nothing."""
     with socket.socket(socket.AF_UNIX) as probe:

@@ -66,6 +66,16 @@ def test_a_killed_supervisor_leaves_no_orphan_and_the_subscriber_carries_on(
     daemon.fresh("prediction")
 
 
+def test_a_daemon_whose_sockets_are_removed_does_not_run_on_unseen(daemon, home, long_talk):
+    daemon.start("--source", long_talk)
+    processes = daemon.processes()
+    daemon.next("prediction")
+    (home / "run").rename(home / "gone")
+    assert daemon.next("status", state="ended")
+    wait_for(lambda: all(map(is_gone, processes.values())))
+    assert "sockets were removed" in (home / "log" / "daemon.log").read_text()
+
+
 def test_stop_ends_a_frozen_supervisor(daemon, long_talk):
     daemon.start("--source", long_talk)
     processes = daemon.processes()
