@@ -35,14 +35,17 @@ FORMATS: dict[str, Callable[[Path], Writer]] = {
 
 
 def write(
-    messages: Iterable[Message | Result], path: str | PathLike[str], *, replace: bool = False
+    messages: Result | Iterable[Message | Result],
+    path: str | PathLike[str],
+    *,
+    replace: bool = False,
 ) -> None:
     """Write `messages` to `path`. If they end in an error or Ctrl+C, all that came is kept.
 
     >>> write(streamload.timeline("interview.wav"), "interview.TextGrid")
     """
     with writing([Path(path)], replace=replace) as add:
-        for message in messages:
+        for message in [messages] if isinstance(messages, Result) else messages:
             add(message)
 
 

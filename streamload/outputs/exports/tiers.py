@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from streamload.messages import Marker, Message, Result, Scored
 
-JUMP_S = 1.0  # a stream whose clock falls this far behind was paused or started again
+JUMP_S = 1.0  # a stream whose clock falls this far behind was paused
 
 
 class Interval(NamedTuple):
@@ -41,12 +41,21 @@ class Timeline:
         return {tier: " ".join(tier[first:]) for tier in self.tiers}
 
 
+@dataclass
+class _Place:
+    """Where a stream's newest run lies, in Unix seconds."""
+
+    run: str
+    origin: float
+    end: float
+
+
 class Tiers:
     """Collects a timeline, and has `write` save it at the end. Zero is the first stream's start."""
 
     def __init__(self, write: Callable[[Timeline, Path], None], path: Path) -> None:
         self._write, self._path = write, path
-        self._origins: dict[str, float] = {}  # the Unix time of each stream's 0 s
+        self._places: dict[str, _Place] = {}
         self._scored: list[tuple[Tier, float, Interval]] = []
         self._markers: dict[tuple[float, str], None] = {}
 
@@ -54,13 +63,23 @@ class Tiers:
         if isinstance(message, Marker):
             self._markers[message.time, message.text] = None  # each stream may carry a copy
         elif isinstance(message, Scored):
-            origin = 0.0 if isinstance(message, Result) else message.time - message.end_s
-            if origin > self._origins.setdefault(message.stream, origin) + JUMP_S:
-                self._origins[message.stream] = origin
             text, probabilities = message.label or message.state, message.probabilities or {}
             interval = Interval(message.start_s, message.end_s, text, probabilities)
             tier = Tier(message.stream, message.task, message.type)
-            self._scored.append((tier, self._origins[message.stream], interval))
+            self._scored.append((tier, self._origin(message), interval))
+
+    def _origin(self, message: Scored) -> float:
+        """The Unix time of its stream's 0 s."""
+        origin = 0.0 if isinstance(message, Result) else message.time - message.end_s
+        known = self._places.setdefault(message.stream, _Place(message.run, origin, origin))
+        if (
+            message.run != known.run
+        ):  # piped sound outruns the clock, so the last run may reach here
+            known.run, known.origin = message.run, max(origin, known.end - message.start_s)
+        elif origin > known.origin + JUMP_S:
+            known.origin = origin
+        known.end = max(known.end, known.origin + message.end_s)
+        return known.origin
 
     def close(self) -> None:
         self._write(self._timeline(), self._path)

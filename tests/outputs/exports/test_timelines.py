@@ -8,6 +8,7 @@ from parselmouth.praat import call
 from PIL import Image
 
 from streamload.errors import StreamloadWarning
+from streamload.messages import Result
 from streamload.outputs.exports import write
 from streamload.outputs.exports.plot import COLOURS
 from support.published import marker, prediction, prosody, status, utterance
@@ -74,6 +75,22 @@ def test_later_and_restarted_streams_share_one_clock(tmp_path):
         "mic emotion utterance": [1, 11],
         "guest emotion utterance": [6],
     }
+
+
+def test_a_second_piped_recording_follows_the_first_that_outran_the_clock(tmp_path):
+    messages = [
+        utterance(run=run, start_s=start_s, end_s=start_s + 2, time=BEGAN + came_s)
+        for run, came_s in (("first", 0), ("second", 1))
+        for start_s in (1, 20)
+    ]
+    write(messages, tmp_path / "a.TextGrid")
+    (tier,) = read_by_praat(tmp_path / "a.TextGrid").values()
+    assert [each[:2] for each in tier if each[2]] == [(1, 3), (20, 22), (22, 24), (41, 43)]
+
+
+def test_one_result_needs_no_list(tmp_path):
+    write(prediction(Result), tmp_path / "a.txt")
+    assert (tmp_path / "a.txt").read_text() == "1.500000\t4.500000\tanger\n"
 
 
 def test_audacity_labels_are_one_line_each(tmp_path):
