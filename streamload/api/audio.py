@@ -29,17 +29,18 @@ def frames_of(
         if rate_hz is not None:
             raise InputError("rate_hz is for arrays: a file states its own rate")
         samples = decode(audio, channel=channel)
-    elif rate_hz is None:
-        raise InputError("an array needs its sample rate: pass rate_hz")
     else:
-        samples = _conditioned(as_samples(audio), rate_hz, channel)
+        array = as_samples(audio, "one file's path or an array of samples")
+        if rate_hz is None:
+            raise InputError("an array needs its sample rate: pass rate_hz")
+        samples = _conditioned(array, rate_hz, channel)
     return prefetched(analyse_chunks(prefetched(samples)))
 
 
-def as_samples(audio: Samples) -> Samples:
+def as_samples(audio: Samples, expected: str = "an array of samples") -> Samples:
     samples: NDArray[Any] = np.asarray(audio)
-    if not samples.ndim:
-        raise InputError(f"expected an array of samples, not {type(audio).__name__}")
+    if not samples.ndim or samples.dtype.kind in "OSU":
+        raise InputError(f"expected {expected}, not {type(audio).__name__}")
     return samples
 
 

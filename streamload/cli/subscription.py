@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from streamload.daemon.signals import on_signal
-from streamload.errors import InputError
 from streamload.messages import Message
 
 if TYPE_CHECKING:
@@ -42,9 +41,6 @@ def subscription(
     """The messages under `prefix`, until the user stops the command."""
     from streamload.transport.subscriber import Subscriber
 
-    roots = [f"{kind.__struct_config__.tag}/" for kind in get_args(Message)]
-    if not any(root.startswith(prefix) or prefix.startswith(root) for root in roots):
-        raise InputError(f"no topic starts with {prefix!r}: they start with {', '.join(roots)}")
     with _until_stopped(), Subscriber(prefix, endpoint, server_key=server_key) as subscriber:
         yield _messages(subscriber)
 

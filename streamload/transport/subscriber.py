@@ -4,12 +4,12 @@ import math
 import warnings
 from collections.abc import AsyncIterator, Iterator
 from time import monotonic
-from typing import Self
+from typing import Self, get_args
 
 import msgspec
 import zmq
 
-from streamload.errors import StreamloadWarning
+from streamload.errors import InputError, StreamloadWarning
 from streamload.messages import Message
 from streamload.transport import endpoints
 from streamload.transport.endpoints import can
@@ -28,6 +28,7 @@ class _Subscription:
         timeout_s: float | None = None,
         server_key: str | None = None,
     ) -> None:
+        _check_prefix(prefix)
         self.endpoint = endpoint or endpoints.local(endpoints.PUBLISH)
         self._latest_only, self._timeout_s = latest_only, timeout_s
         self._held: dict[bytes, bytes] = {}  # topic to body, oldest first
@@ -60,6 +61,13 @@ class _Subscription:
                 return _DECODER.decode(self._held.pop(next(iter(self._held))))
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 warnings.warn(f"skipped a message: {error}", StreamloadWarning, stacklevel=3)
+
+
+def _check_prefix(prefix: str) -> None:
+    """A misspelt one would only ever give silence."""
+    roots = [f"{kind.__struct_config__.tag}/" for kind in get_args(Message)]
+    if not any(root.startswith(prefix) or prefix.startswith(root) for root in roots):
+        raise InputError(f"no topic starts with {prefix!r}: they start with {', '.join(roots)}")
 
 
 def _waits_ms(timeout_s: float | None) -> Iterator[int | None]:

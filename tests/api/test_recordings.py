@@ -44,6 +44,7 @@ def test_silence_and_nothing_get_no_label():
         ([np.zeros(99)], {}, "pass rate_hz"),
         (["a.wav", 16_000], {}, "states its own rate"),
         ([np.zeros((2, 40)), 16_000], {}, "transpose"),
+        ([["a.wav", "b.wav"]], {}, "one file's path .* not list"),
         ([b"RIFF", 16_000], {}, "not bytes"),
         ([np.zeros(99), 16_000], {"model": ["emotion"]}, "one model"),
         ([np.zeros(99), 16_000], {"speaker": "nobody"}, "no baseline"),

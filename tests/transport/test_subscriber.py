@@ -79,3 +79,9 @@ def test_asyncio_waits_without_blocking_and_survives_cancellation(publisher):
 def test_a_malformed_endpoint_is_named(endpoint):
     with pytest.raises(InputError, match="is not an endpoint"):
         Subscriber(endpoint=endpoint)
+
+
+@pytest.mark.parametrize("prefix", ["predictions/", "tcp://127.0.0.1:5556"])
+def test_a_prefix_that_nothing_can_match_is_refused(prefix):
+    with pytest.raises(InputError, match="no topic starts with"):
+        Subscriber(prefix)
