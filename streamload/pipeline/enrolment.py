@@ -1,8 +1,10 @@
 """Applying a speaker's baseline to a model."""
 
 import hashlib
+import warnings
 
-from streamload.frontend.frames import Frames
+from streamload.errors import StreamloadWarning
+from streamload.frontend.frames import Floats, Frames
 from streamload.models.model import Listener, Model, speaker_offset
 from streamload.pipeline.tiles import tiles
 
@@ -14,5 +16,19 @@ def listener(model: Model, baseline: Frames | None) -> Listener:
     # A baseline takes longer to score than most clips, so a folder's clips share one scoring.
     digest = hashlib.sha256(baseline.tobytes()).digest()
     if digest not in model.offsets:
-        model.offsets[digest] = speaker_offset(model, tiles(baseline, model.spec.window_frames))
+        model.offsets[digest] = _offset(model, baseline)
     return Listener(model, model.offsets[digest])
+
+
+def _offset(model: Model, baseline: Frames) -> Floats:
+    windows, cause = tiles(baseline, model.spec.window_frames), None
+    if model.spec.resting_label is None:
+        cause = "it has no resting label"
+    elif not model.ensemble.decision.enrolment_share:
+        cause = "it was trained on too few resting clips of any one speaker"
+    elif not windows:
+        cause = f"it needs {model.spec.window_s / 2:g} s of talk without a long break: enrol again"
+    if cause:
+        message = f"the baseline has no effect on model {model.task}, because {cause}"
+        warnings.warn(message, StreamloadWarning, stacklevel=2)
+    return speaker_offset(model, windows)

@@ -57,6 +57,7 @@ class Stream:
         self._baseline = baseline
         self._baseline_measures = None if baseline is None else measure(baseline)
         self._first_frame_time = 0.0  # when frame 0 was captured, by the latest push's clock
+        self._poolers: dict[int, LivePooler]  # by window length
         self._start_at(first_frame)
         self.swap(models)
 
@@ -95,7 +96,7 @@ class Stream:
     def _start_at(self, frame: int) -> None:
         self._cutter = LiveCutter(round(LONGEST_WINDOW_S * FRAMES_PER_S), frame)
         self._talk = LivePooler(prosody.PROSODY_FRAMES, shortest=0)
-        self._poolers: dict[int, LivePooler] = {}
+        self._poolers = {}
 
     def _messages(self, events: Iterable[Window | Ended]) -> Iterator[Message]:
         for event in events:

@@ -1,9 +1,12 @@
 from collections import defaultdict
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
 
+from streamload.errors import StreamloadWarning
 from streamload.frontend.analyser import analyse
 from streamload.messages import Prediction, Utterance
 from streamload.models.folder import load
@@ -108,3 +111,11 @@ def test_a_baseline_never_drifts(model, frames):
     for _ in range(12):
         rounds.append(scores(stream.push(frames[:300], 0))[:, 2:])
     np.testing.assert_allclose(rounds[-1], rounds[4], atol=1e-3)
+
+
+def test_a_baseline_too_short_for_a_long_window_is_not_ignored_silently(model, frames, recwarn):
+    slow = replace(model, spec=msgspec.structs.replace(model.spec, window_s=12))
+    Stream("a", [slow], baseline=frames)
+    assert not recwarn
+    with pytest.warns(StreamloadWarning, match="no effect on model emotion.*needs 6 s"):
+        Stream("a", [slow], baseline=frames[:550])
