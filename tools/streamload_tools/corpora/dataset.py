@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamload.errors import InputError, StreamloadWarning
+from streamload_tools.corpora.layouts import is_published
 from streamload_tools.corpora.spelling import heading_key, listing, usual_spellings
 
 REASONS_SHOWN = 10
@@ -45,6 +46,10 @@ class Row:
     def value(self, column: str) -> str:
         """The text under a heading, however that is spelled; empty if there is none."""
         return self.columns.get(heading_key(column), "")
+
+    def fault(self, error: Exception) -> str:
+        """Why the row is skipped, without repeating its path."""
+        return str(error).removeprefix(f"{self.path}: ")
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,7 @@ class Dataset:
     def _groups(self, unit: Grouping) -> list[str]:
         match unit:
             case "speaker":
-                return [row.speaker_id or row.recording for row in self.rows]
+                return self._voices()
             case "session":
                 return [f"{row.corpus}/{row.value('session')}" for row in self.rows]
             case "block":
@@ -131,3 +136,15 @@ class Dataset:
             case "recording":
                 return [row.recording for row in self.rows]
         return [str(index) for index in range(len(self))]
+
+    def _voices(self) -> list[str]:
+        """One study's sessions often lie in separate folders, with the same people in each."""
+        ids = [row.speaker_id or row.recording for row in self.rows]
+        first: dict[str, str] = {}
+        merged = [
+            first.setdefault(row.speaker, own)
+            if row.speaker and not is_published(row.corpus)
+            else own
+            for row, own in zip(self.rows, ids, strict=True)
+        ]
+        return merged if len(set(merged)) > 1 else ids

@@ -9,7 +9,6 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from streamload.errors import InputError
 from streamload_tools.corpora import Dataset
-from streamload_tools.corpora.layouts import is_published
 
 FOLDS = 5
 
@@ -17,11 +16,6 @@ FOLDS = 5
 def usual_folds(dataset: Dataset, seed: int) -> NDArray[np.str_]:
     """Each row's fold: groups stay whole, and every fold gets a like mix of the labels."""
     groups = dataset.groups
-    if dataset.grouping == "speaker":
-        # One study's sessions often lie in separate folders, with the same people in each.
-        names = [None if is_published(row.corpus) else row.speaker for row in dataset.rows]
-        merged = np.array([name or group for name, group in zip(names, groups, strict=True)])
-        groups = merged if len(set(merged)) > 1 else groups
     labels = [row.label for row in dataset.rows]
     count = min(FOLDS, len(set(groups)))
     can_stratify = max(map(labels.count, dataset.labels)) >= count < len(set(groups))

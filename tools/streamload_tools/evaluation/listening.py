@@ -105,7 +105,7 @@ def _hear(hearing: Hearing, trial: Trial) -> list[Outcome | Skipped]:
             frames, mark = hearing.frames(row)
             baseline = baseline_of(row.speaker_id) if trial.baselines else None
         except (InputError, OSError) as error:
-            return Skipped(row.name, str(error).removeprefix(f"{row.path}: "))
+            return Skipped(row.name, row.fault(error))
         play = partial(_play, row, mark, frames)
         variants = {
             name: play(replace(model, encoder=encoder), baseline, is_live=False)
