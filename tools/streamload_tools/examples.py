@@ -1,12 +1,13 @@
 """A data set made ready to learn from: the features of every usable row."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from streamload import paths
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload.features.prosody import MODEL_MEASURES
 from streamload.frontend.frames import Frames
 from streamload.models import folder
@@ -15,7 +16,7 @@ from streamload_tools import parallel
 from streamload_tools.corpora.dataset import Dataset, Row
 from streamload_tools.encoder import whisper
 from streamload_tools.options import Options
-from streamload_tools.takes import Heard, Noises, Take, hear, row_fingerprint
+from streamload_tools.takes import Heard, Noises, Take, hear, row_fingerprint, samples_of
 
 FEWEST_ROWS_A_JOB, MOST_ROWS_A_JOB = 100, 400  # each job carries the encoder to its worker
 
@@ -37,12 +38,25 @@ class Examples:
     def fingerprints(self) -> list[str]:
         return [takes[0].fingerprint for takes in self.heard]
 
+    @property
+    def groups(self) -> list[str]:
+        """What no inner fold divides. With no speakers or sessions, copies of a row go with it."""
+        groups = self.dataset.groups.tolist()
+        if self.dataset.grouping not in ("recording", "row"):
+            return groups
+        first: dict[str, str] = {}
+        return list(map(first.setdefault, self.fingerprints, groups))
+
     def frames(self, index: int) -> Frames:
         return frames_of(self.dataset.rows[index])
 
     def subset(self, indices: Sequence[int]) -> "Examples":
         heard = [self.heard[index] for index in indices]
         return replace(self, dataset=self.dataset.subset(indices), heard=heard)
+
+    def without(self, reasons: Mapping[int, str]) -> "Examples":
+        heard = [takes for index, takes in enumerate(self.heard) if index not in reasons]
+        return replace(self, dataset=self.dataset.without(reasons), heard=heard)
 
 
 def frames_of(row: Row) -> Frames:
@@ -56,7 +70,9 @@ def find_encoder(name: str) -> Encoder | None:
     if name in ("whisper-tiny", "whisper-base"):
         return whisper.frozen(name.removeprefix("whisper-"))
     if not name.endswith(".onnx"):
-        return folder.load(name).encoder
+        if encoder := folder.load(name).encoder:
+            return encoder
+        raise InputError(f"the model {name} has no encoder: for prosody alone, use --encoder none")
     onnx = Path(name).read_bytes()
     try:
         return Encoder(onnx)
@@ -81,20 +97,40 @@ def prepare(
         ]
         return Examples(dataset, heard, None, list(dataset.feature_names or ()))
 
-    ear = _Ear(encoder or find_encoder(options.encoder), options, Noises(tuple(noise)), cache)
-    outcomes = ear.hear_all(dataset.rows, "Hearing clips")
-    reasons = {index: why for index, why in enumerate(outcomes) if isinstance(why, str)}
+    # One unreadable sound among those mixed in would cost every altered copy.
+    sounds = Dataset(noise).without(_reasons(list(map(_unreadable, noise))))
+    ear = _Ear(encoder or find_encoder(options.encoder), options, Noises(tuple(sounds.rows)), cache)
+    labelled = ear.hear_all(dataset.rows, "Hearing clips")
+    at_rest = ear.hear_all(ordinary, "Hearing ordinary speech")
+    noises = _usable(replace(ear, gated=False).hear_all(sounds.rows, "Hearing noises"))
+    if noise and not noises:
+        message = "no --noise sound is long enough to score, so none is learned as one to reject"
+        warnings.warn(message, StreamloadWarning, stacklevel=2)
+    dataset = dataset.without(_reasons(labelled))
+    unused = [*Dataset(ordinary).without(_reasons(at_rest)).skipped, *sounds.skipped]
     return Examples(
-        dataset.without(reasons),
-        _usable(outcomes),
+        replace(dataset, skipped=[*dataset.skipped, *unused]),
+        _usable(labelled),
         ear.encoder,
         list(MODEL_MEASURES),
-        _usable(ear.hear_all(ordinary, "Hearing ordinary speech")),
-        list(chain(*_usable(replace(ear, gated=False).hear_all(noise, "Hearing noises")))),
+        _usable(at_rest),
+        list(chain(*noises)),
     )
 
 
 Outcome = list[Heard] | str  # a row's takes, or why it cannot be used
+
+
+def _reasons(outcomes: Sequence[Outcome | None]) -> dict[int, str]:
+    return {index: why for index, why in enumerate(outcomes) if isinstance(why, str)}
+
+
+def _unreadable(row: Row) -> str | None:
+    try:
+        samples_of(row)
+    except InputError as error:
+        return row.fault(error)
+    return None
 
 
 def _usable(outcomes: list[Outcome]) -> list[list[Heard]]:
@@ -125,7 +161,7 @@ class _Ear:
             take = Take(row, copy, self.options.seed, self.noises, self.cache)
             try:
                 takes.append(hear(take, self.encoder, MODEL_MEASURES, length, gated=self.gated))
-            except (InputError, FileNotFoundError) as error:
+            except InputError as error:
                 if not copy:  # an altered copy that drowned in its noise is no loss
-                    return str(error).removeprefix(f"{row.path}: ")
+                    return row.fault(error)
         return takes

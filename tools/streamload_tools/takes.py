@@ -112,8 +112,10 @@ def hear(
         frames["speech"] = frames["level_db"] > frames["level_db"].max(initial=-70) - 30
     tiled = tiles(frames, length)
     if not tiled:
-        least_s = seconds(SHORTEST_FRAMES if length == WINDOW_FRAMES else length // 2)
-        raise InputError(f"under {least_s:g} s of speech" if stretches(frames) else "no speech")
+        least = f"{seconds(SHORTEST_FRAMES):g} s of speech"
+        if length != WINDOW_FRAMES:
+            least = f"{seconds(length // 2):g} s of speech, which is half the --window"
+        raise InputError(f"under {least}" if stretches(frames) else "no speech")
     mark, live = fingerprint(frames), live_windows(frames, length)
     count = min(len(live), len(tiled) * length // WINDOW_FRAMES)
     chosen = np.random.default_rng(int(mark, 16)).choice(len(live), count, replace=False)
@@ -132,4 +134,7 @@ def hear(
 
 def _content(row: Row) -> str:
     assert row.path
-    return digest(file_digest(row.path), row.start_s, row.end_s)
+    try:
+        return digest(file_digest(row.path), row.start_s, row.end_s)
+    except OSError as error:
+        raise InputError(f"{row.path}: {error.strerror}") from error
