@@ -39,7 +39,8 @@ def train(
         MoreData, Option(help="Sounds without speech, to mix in and to learn to reject.")
     ] = None,
     resting_label: Annotated[
-        str | None, Option(help="The label of ordinary speech. Default: neutral or low.")
+        str | None,
+        Option(help="The label of ordinary speech. Default: neutral, low, rest or control."),
     ] = None,
     speaking_task_column: Annotated[
         str, Option(help="Also train one model for each value of this column.")
@@ -69,6 +70,10 @@ def train(
         need("cluster", "distributed")
     if (out is None) != (recipe is Recipe.POSTER):
         raise InputError("--recipe poster keeps no model: drop --out" if out else "--out is needed")
+    if recipe is Recipe.POSTER and (validation or ordinary or noise or fine_tune):
+        raise InputError(
+            "--recipe poster takes no --validation, --ordinary, --noise or --fine-tune"
+        )
     if epochs and not fine_tune:
         raise InputError("--epochs counts passes of fine-tuning: add --fine-tune")
 
@@ -110,4 +115,4 @@ def train(
     print("Validation UAR (these rows also fitted the blend)" if is_single else "Out-of-fold UAR")
     for name, score in model.spec.scores.items():
         print(f"  {name:<14}{100 * score:5.1f}")
-    print(f"Wrote {model.id} to {out}")
+    print(f"Wrote {model.id} to {out}, with report.html")

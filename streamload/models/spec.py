@@ -12,8 +12,9 @@ FORMAT_VERSION = 1
 SHORTEST_WINDOW_S = frames.seconds(WINDOW_FRAMES)
 LONGEST_WINDOW_S = 30.0
 MAX_LABELS = 100
+MAX_LABEL_LENGTH = 200
 
-Label = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+Label = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_LABEL_LENGTH)]
 
 
 class FrontEnd(msgspec.Struct, frozen=True):

@@ -12,7 +12,7 @@ from streamload.errors import InputError
 from streamload_tools import parallel
 from streamload_tools.corpora import Dataset, Skipped
 from streamload_tools.corpora.loading import join
-from streamload_tools.evaluation.duplicates import find_twins
+from streamload_tools.evaluation.duplicates import copies_of_tested, find_twins
 from streamload_tools.evaluation.folds import given_folds, usual_folds, without_speaker_means
 from streamload_tools.evaluation.plan import Plan
 from streamload_tools.evaluation.selection import describe_selection
@@ -82,15 +82,9 @@ def _training_rows(
     dataset: Dataset, is_tested: NDArray[np.bool_], twins: dict[int, set[int]]
 ) -> tuple[list[int], list[Skipped]]:
     """The rows outside the fold, but for copies of recordings inside it."""
-    train, duplicates = [], []
-    for index in np.flatnonzero(~is_tested).tolist():
-        tested = min((twin for twin in twins.get(index, ()) if is_tested[twin]), default=None)
-        if tested is None:
-            train.append(index)
-        else:
-            reason = f"the same as {dataset.rows[tested].name}, so not learned when that is tested"
-            duplicates.append(Skipped(dataset.rows[index].name, reason))
-    return train, duplicates
+    copies = copies_of_tested(dataset, is_tested, twins)
+    train = [index for index in np.flatnonzero(~is_tested).tolist() if index not in copies]
+    return train, [Skipped(dataset.rows[index].name, reason) for index, reason in copies.items()]
 
 
 def _train(examples: Examples, options: Options, split: _Split) -> Trial:

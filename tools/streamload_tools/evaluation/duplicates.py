@@ -3,8 +3,10 @@
 from collections import defaultdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamload.frontend.frames import Floats, Frames
+from streamload_tools.corpora import Dataset
 from streamload_tools.examples import Examples
 
 POINTS = 256
@@ -35,6 +37,19 @@ def find_twins(examples: Examples) -> dict[int, set[int]]:
                 twins[first].add(second)
                 twins[second].add(first)
     return dict(twins)
+
+
+def copies_of_tested(
+    dataset: Dataset, is_tested: NDArray[np.bool_], twins: dict[int, set[int]]
+) -> dict[int, str]:
+    """The untested rows that must not be learned from, each with the reason."""
+    reasons = {}
+    for index in sorted(twins):
+        tested = [twin for twin in twins[index] if is_tested[twin]]
+        if tested and not is_tested[index]:
+            name = dataset.rows[min(tested)].name
+            reasons[index] = f"the same as {name}, so not learned when that is tested"
+    return reasons
 
 
 def _contour(frames: Frames) -> tuple[Floats, int]:

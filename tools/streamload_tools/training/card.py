@@ -7,8 +7,9 @@ from streamload.models.model import Model
 from streamload_tools.corpora.dataset import Dataset
 
 
-def card(model: Model, dataset: Dataset) -> str:
+def card(model: Model, dataset: Dataset, *, is_out_of_fold: bool) -> str:
     spec, counts = model.spec, Counter(row.label for row in dataset.rows)
+    held = f"out of fold by {dataset.grouping}" if is_out_of_fold else "on one validation set"
     lines = [
         f"# {spec.task}",
         "",
@@ -21,8 +22,8 @@ def card(model: Model, dataset: Dataset) -> str:
         "|---|---|",
         *(f"| {_text(label)} | {counts[label]} |" for label in spec.labels),
         "",
-        f"Unweighted average recall, out of fold by {dataset.grouping}.",
-        "The same folds tuned the members: publish what `streamload evaluate` gives instead.",
+        f"Unweighted average recall, {held}.",
+        "The same rows tuned the members: publish what `streamload evaluate` gives instead.",
         "",
         "| Member | UAR, % |",
         "|---|---|",

@@ -70,7 +70,8 @@ def _balanced_loss(logits: Floats, labels: Indices) -> float:
 def fit_novelty(projection: Projection, speech: Floats, noise: Floats | None) -> Novelty:
     """Both are rows of features. Without `noise`, only distance makes a sound strange."""
     standardised = projection.standardise(speech)
-    limit = DISTANCE_MARGIN * max(np.quantile(np.square(standardised).mean(axis=1), 0.999), 1)
+    farthest = np.quantile(np.square(standardised).mean(axis=1), 0.999)
+    limit = np.array(DISTANCE_MARGIN * max(farthest, 1), np.float32)
     if noise is None:
         return Novelty(limit, np.zeros(speech.shape[1], np.float32), np.array(-10, np.float32))
     rows = np.concatenate((standardised, projection.standardise(noise)))

@@ -13,7 +13,7 @@ from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import Floats, seconds
 from streamload.models.ensemble import Ensemble
 from streamload.models.model import Model
-from streamload.models.spec import MAX_LABELS, ModelSpec
+from streamload.models.spec import MAX_LABEL_LENGTH, MAX_LABELS, ModelSpec
 from streamload_tools.corpora.dataset import Dataset
 from streamload_tools.corpora.spelling import listing
 from streamload_tools.evaluation.metrics import uar
@@ -24,6 +24,7 @@ from streamload_tools.training.chance import beats_chance
 from streamload_tools.training.ensemble import FittedEnsemble, fit_ensemble
 from streamload_tools.training.members import select_features
 from streamload_tools.training.splits import validation_folds
+from streamload_tools.training.validation import check_validation
 from streamload_tools.training.windows import Indices, Windows
 
 RESTING_LABELS = ("neutral", "low", "rest", "control")
@@ -47,6 +48,11 @@ def check_labels(dataset: Dataset) -> None:
         raise InputError(f"training needs two labels or more, but the data has {found}{skipped}")
     if len(labels) > MAX_LABELS:
         raise InputError(f"the label column has {len(labels)} values; the limit is {MAX_LABELS}")
+    if len(longest := max(labels, key=len)) > MAX_LABEL_LENGTH:
+        raise InputError(f"the label {longest[:40]!r}... is over {MAX_LABEL_LENGTH} characters")
+    table = dataset.features
+    if table is not None and not (np.fmin.reduce(table) < np.fmax.reduce(table)).any():
+        raise InputError("no feature column varies, so there is nothing to learn from")
 
 
 @threadpool_limits.wrap(limits=1)  # sums round alike, so a seed fixes the model on any machine
@@ -60,14 +66,13 @@ def fit(
     """Tune and blend out of fold, or on the one `validation` set of rows as the paper does."""
     dataset = examples.dataset
     check_labels(dataset)
-    labels, resting = (
-        dataset.labels,
-        resting_label(dataset, options, needed=bool(examples.ordinary)),
-    )
+    labels = dataset.labels
+    resting = resting_label(dataset, options, needed=bool(examples.ordinary))
     windows = Windows.of(examples, labels, resting)
     if validation is None:
         folds = validation_folds(windows, labels, dataset.grouping, options.seed)
     else:
+        check_validation(dataset, validation)
         folds = [np.isin(windows.clips, validation)]
     selection = None
     if options.method_a and examples.is_audio and options.window_frames == WINDOW_FRAMES:
@@ -81,7 +86,7 @@ def fit(
         noise=noise,
         seed=options.seed,
     )
-    others = dict(_speaking_tasks(examples, options)) if by_speaking_task else {}
+    others = dict(_speaking_tasks(examples, options, validation)) if by_speaking_task else {}
     spec = _describe(examples, options, pooled, resting, list(others))
     model = Model(spec, examples.encoder, pooled.ensemble, others)
     plain_spec = msgspec.structs.replace(spec, has_method_a=False, speaking_tasks=[])
@@ -99,21 +104,35 @@ def resting_label(dataset: Dataset, options: Options, *, needed: bool) -> str | 
     return found
 
 
-def _speaking_tasks(examples: Examples, options: Options) -> Iterator[tuple[str, Ensemble]]:
-    dataset = examples.dataset
-    if not any(row.value(options.speaking_task) for row in dataset.rows):
-        return
-    column = dataset.column(options.speaking_task)
+def speaking_task_rows(dataset: Dataset, options: Options) -> dict[str, Indices]:
+    """The rows of each speaking task, if there are several. Only the usual column may be absent."""
+    heading = options.speaking_task
+    if heading == Options.speaking_task and not any(row.value(heading) for row in dataset.rows):
+        return {}
+    column = dataset.column(heading)
     names = sorted(set(column.tolist()) - {""})
-    for name in names if len(names) > 1 else []:
-        own = examples.subset(np.flatnonzero(column == name).tolist())
+    return {name: np.flatnonzero(column == name) for name in names} if len(names) > 1 else {}
+
+
+def _speaking_tasks(
+    examples: Examples, options: Options, validation: Sequence[int] | None
+) -> Iterator[tuple[str, Ensemble]]:
+    dataset = examples.dataset
+    for name, rows in speaking_task_rows(dataset, options).items():
+        own = examples.subset(rows.tolist())
+        held = None if validation is None else np.flatnonzero(np.isin(rows, validation)).tolist()
         try:
             if own.dataset.labels != dataset.labels:
                 raise InputError("it lacks some of the labels")
-            yield name, fit(own, options, by_speaking_task=False).model.ensemble
+            model = fit(own, options, by_speaking_task=False, validation=held).model
         except InputError as error:
             message = f"speaking task {name!r} gets no model of its own: {error}"
             warnings.warn(message, StreamloadWarning, stacklevel=2)
+            continue
+        if not model.spec.beats_chance:
+            message = f"THE MODEL FOR SPEAKING TASK {name!r} IS NO BETTER THAN CHANCE"
+            warnings.warn(message, StreamloadWarning, stacklevel=2)
+        yield name, model.ensemble
 
 
 def _describe(

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamload.errors import InputError
 from streamload.pipeline.tiles import tiles
-from streamload_tools.corpora.dataset import Dataset
+from streamload_tools.corpora.dataset import Dataset, warn_of
 from streamload_tools.examples import Examples, prepare
 from streamload_tools.method_a import poster
 from streamload_tools.options import Options
@@ -20,6 +20,7 @@ def poster_table(dataset: Dataset, options: Options) -> str:
     if dataset.features is not None:
         raise InputError("--recipe poster needs recordings, not a feature table")
     examples = prepare(dataset, replace(options, encoder="none", augment=0, window_s=3))
+    warn_of("skipped", examples.dataset.skipped)
     check_labels(examples.dataset)
     names = examples.dataset.labels
     labels = np.array([names.index(str(row.label)) for row in examples.dataset.rows])
@@ -31,8 +32,9 @@ def fit_as_paper(examples: Examples, options: Options, validation: list[int] | N
     """Method B alone, with one set of rows both to tune the members and to fit the blend."""
     if validation is None:
         dataset = examples.dataset
-        windows = Windows.of(examples, dataset.labels, None)
-        fold, *_ = validation_folds(windows, dataset.labels, dataset.grouping, options.seed)
-        validation = sorted(set(windows.clips[fold]))
+        windows = Windows.of(replace(examples, ordinary=[]), dataset.labels, None)
+        folds = validation_folds(windows, dataset.labels, dataset.grouping, options.seed)
+        fullest = max(folds, key=lambda fold: len(set(windows.labels[fold])))
+        validation = sorted(set(windows.clips[fullest]))
     options = replace(options, method_a=False)
     return fit(examples, options, by_speaking_task=False, validation=validation)

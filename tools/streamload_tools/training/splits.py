@@ -37,7 +37,7 @@ def validation_folds(windows: Windows, labels: list[str], unit: str, seed: int) 
     candidates = windows[trusted & windows.is_tile & windows.is_plain]
     strata = np.where(candidates.is_ordinary, -1, candidates.labels)
     most = min(len(set(candidates.groups)), np.bincount(strata + 1).max(), MOST_FOLDS)
-    for count in range(min(FOLDS, most), most + 1):
+    for count in range(max(2, min(FOLDS, most)), most + 1):
         splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
         with warnings.catch_warnings(action="ignore"):  # about rare labels, checked just below
             held = [rows for _, rows in splitter.split(strata, strata, candidates.groups)]

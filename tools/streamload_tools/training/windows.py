@@ -32,14 +32,12 @@ class Windows:
     @classmethod
     def of(cls, examples: Examples, labels: list[str], resting_label: str | None) -> "Windows":
         familiar = examples.encoder.speakers if examples.encoder else frozenset()
-        labelled = len(examples.heard)
+        labelled, groups = len(examples.heard), examples.groups
         entries = []
         for clip, takes in enumerate([*examples.heard, *examples.ordinary]):
             row, is_ordinary = takes[0].take.row, clip >= labelled
             label = labels.index(str(resting_label if is_ordinary else row.label))
-            group = (
-                row.speaker_id or row.recording if is_ordinary else examples.dataset.groups[clip]
-            )
+            group = row.speaker_id or row.recording if is_ordinary else groups[clip]
             entries += [
                 (
                     heard.features[place],
@@ -87,4 +85,4 @@ class Windows:
         _, first = np.unique(verdicts.clips, return_index=True)
         sizes = verdicts.sizes.reshape(-1, *[1] * (values.ndim - 1)).astype(np.float32)
         pooled = np.add.reduceat(values[self.is_verdict] * sizes, first)
-        return verdicts[first], pooled / np.add.reduceat(sizes, first)
+        return verdicts[first], (pooled / np.add.reduceat(sizes, first)).astype(values.dtype)
