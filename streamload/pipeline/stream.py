@@ -31,6 +31,12 @@ class _Task:
         self.pooled: Score | None = None
         self.label: str | None = None
 
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """Equal for models whose scores can be pooled."""
+        spec = self.model.spec
+        return spec.task, *spec.labels, *spec.members, spec.has_method_a
+
     def hear(self, window: Window) -> None:
         score = self.listener.score(window)
         self.steadied = score.pooled_with(self.steadied, STEADYING)
@@ -57,6 +63,7 @@ class Stream:
         self._baseline = baseline
         self._baseline_measures = None if baseline is None else measure(baseline)
         self._first_frame_time = 0.0  # when frame 0 was captured, by the latest push's clock
+        self._tasks: list[_Task] = []
         self._poolers: dict[int, LivePooler]  # by window length
         self._start_at(first_frame)
         self.swap(models)
@@ -85,8 +92,11 @@ class Stream:
         return messages
 
     def swap(self, models: Sequence[Model]) -> None:
-        """Use other models from the next window on."""
+        """Use other models from the next window on. The utterance under way keeps its scores."""
+        pooled = {task.kind: task.pooled for task in self._tasks}
         self._hear_with([listener(model, self._baseline) for model in models])
+        for task in self._tasks:
+            task.pooled = pooled.get(task.kind)
 
     def _hear_with(self, listeners: Sequence[Listener]) -> None:
         self._tasks = list(map(_Task, listeners))

@@ -119,3 +119,16 @@ def test_a_baseline_too_short_for_a_long_window_is_not_ignored_silently(model, f
     assert not recwarn
     with pytest.warns(StreamloadWarning, match="no effect on model emotion.*needs 6 s"):
         Stream("a", [slow], baseline=frames[:550])
+
+
+def test_a_swap_at_any_moment_loses_no_utterance(model, frames):
+    def utterances(swap_at):
+        stream = Stream("a", [model])
+        messages = stream.push(frames[:swap_at], 0)
+        stream.swap([model])
+        messages += stream.push(frames[swap_at:600], 0) + stream.flush()
+        return scores([message for message in messages if isinstance(message, Utterance)])
+
+    undisturbed = utterances(0)
+    for swap_at in range(150, 600, 50):
+        np.testing.assert_allclose(utterances(swap_at), undisturbed, atol=1e-4)
