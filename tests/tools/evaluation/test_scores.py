@@ -91,3 +91,12 @@ def test_many_ages_are_cut_into_ranges_but_speakers_are_not():
     by = by_columns(Scorer(outcomes, "ab"), ["age", "speaker"])
     assert list(by["age"]) == ["1 to 5", "6 to 10", "11 to 15", "16 to 20"]
     assert list(by["speaker"]) == [str(n) for n in range(1, 21)]
+
+
+def test_the_interval_of_a_small_calibration_error_holds_it():
+    confidence = np.tile(np.repeat([0.35, 0.55, 0.75, 0.95], 20), 24)
+    hits = np.tile(np.arange(20), 4 * 24) < np.round(20 * confidence)
+    speakers = np.random.default_rng(0).integers(24, size=len(hits))
+    samples = Bootstrap(speakers).ece(confidence, hits)
+    low, high = interval(samples)
+    assert low <= samples[0] < 1e-9 < high < 0.03

@@ -61,7 +61,12 @@ class Bootstrap:
         confidence = np.nan_to_num(confidence)
         bins = confidence_bins(confidence)
         gaps = np.abs(self._sums(is_known * (confidence - hits), bins))
-        return _ratio(gaps.sum(axis=1), self._sums(is_known, bins).sum(axis=1))
+        errors = _ratio(gaps.sum(axis=1), self._sums(is_known, bins).sum(axis=1))
+        # Resampling adds noise, and absolute gaps turn noise into error: take that excess off.
+        resampled = errors[1:]
+        if np.isfinite(resampled).any():
+            errors[1:] = (resampled - np.nanmedian(resampled) + errors[0]).clip(0, 1)
+        return errors
 
     def _sums(self, values: NDArray, strata: NDArray) -> NDArray:
         """(samples, strata)."""
