@@ -1,6 +1,7 @@
 """Checks of what the daemon needs, each with what to do if it fails."""
 
 import multiprocessing
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -52,7 +53,9 @@ def examine(config: Path | None, **flags: Any) -> Iterator[Finding]:
 
 def apart(function: Callable[..., Result], *arguments: Any) -> Result:
     """Call `function` in a process that can be killed: a frozen sound server hangs its clients."""
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the child would print a traceback
     with multiprocessing.get_context("spawn").Pool(1) as pool:
+        signal.signal(signal.SIGINT, on_interrupt)
         try:
             return pool.apply_async(function, arguments).get(HUNG_S)
         except multiprocessing.TimeoutError:

@@ -3,10 +3,12 @@
 import os
 import plistlib
 import shutil
+import signal
 import subprocess
 
 import pytest
 
+from streamload.daemon.doctor import apart
 from support.daemon import bodies, cli
 
 
@@ -27,6 +29,12 @@ def test_doctor_says_what_to_fix_until_nothing_is_left(microphone, speak, tmp_pa
     well = cli("doctor")
     assert well.returncode == 0, well.stdout
     assert "emotion@" in well.stdout
+
+
+def test_ctrl_c_reaches_the_doctor_but_not_its_child():
+    own = signal.getsignal(signal.SIGINT)
+    assert apart(signal.raise_signal, signal.SIGINT) is None
+    assert signal.getsignal(signal.SIGINT) is own
 
 
 @pytest.fixture
