@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from streamload.daemon.protocol import Overview
 
 SLOW_S = 45.0  # loading models and opening devices take their time
+AT_CHANCE = "IS NO BETTER THAN CHANCE: its labels mean nothing"
 
 
 def stop() -> None:
@@ -61,7 +62,10 @@ def reload(model: flags.Models = None) -> None:
     from streamload.daemon.settings import anchor_model
 
     models = [anchor_model(each, Path()) for each in model or []]
-    print(*control.ask(protocol.Reload(models or None), SLOW_S).models, sep="\n")
+    overview = control.ask(protocol.Reload(models or None), SLOW_S)
+    print(*overview.models, sep="\n")
+    for name in overview.at_chance:
+        tell(f"warning: {name} {AT_CHANCE}")
 
 
 def pause() -> None:
@@ -102,6 +106,7 @@ def _describe(overview: "Overview") -> None:
         "publish": overview.publish,
         "listen": " ".join(overview.listen),
         "models": " ".join(overview.models),
+        "warning": "; ".join(f"{name} {AT_CHANCE}" for name in overview.at_chance),
         "log": overview.log,
         "down": ", ".join(process.name for process in overview.processes if not process.pid),
         "late": overview.late_predictions and f"{overview.late_predictions} predictions withheld",

@@ -46,7 +46,7 @@ class Worker:
         self._deadline = math.inf
         self._ticked_at = self._complained_at = -math.inf
         self._refused = 0
-        link.send(Loaded([model.id for model in models]))
+        link.send(_loaded(models))
         link.enter("running")
 
     def run(self) -> None:
@@ -102,7 +102,7 @@ class Worker:
             self._link.send(Loaded([], str(error)))
         else:
             self._streams.swap(models)
-            self._link.send(Loaded([model.id for model in models]))
+            self._link.send(_loaded(models))
         self._link.enter(self._link.phase)
 
     def _receive(self, socket: endpoints.Socket) -> None:
@@ -126,6 +126,11 @@ class Worker:
             if batch.messages:
                 self._link.send(batch)
                 self._link.beat()
+
+
+def _loaded(models: list[Model]) -> Loaded:
+    at_chance = [model.id for model in models if not model.spec.beats_chance]
+    return Loaded([model.id for model in models], at_chance=at_chance)
 
 
 if __name__ == "__main__":

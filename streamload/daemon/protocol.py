@@ -82,6 +82,7 @@ class Publish(Struct):
 class Loaded(Struct):
     models: list[str]
     error: str | None = None
+    at_chance: list[str] = msgspec.field(default_factory=list)  # as in `Overview`
 
 
 class Failed(Struct):
@@ -109,6 +110,7 @@ class Overview(Struct, tag="daemon", kw_only=True):
     listen: list[str]
     paused: bool
     models: list[str]
+    at_chance: list[str]  # the models that did no better than chance in training
     uptime_s: float
     late_predictions: int  # withheld for their age
     unlogged_messages: int  # missing from the journal, as when the disk is full

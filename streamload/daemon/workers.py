@@ -28,7 +28,7 @@ class Workers:
         self._inlets, self._listening = inlets(settings), settings.listening()
         self._speakers, self._models = settings.speakers(), settings.model
         self._answers: dict[Child, Loaded] = {}
-        self.model_ids: list[str] = []
+        self.loaded = Loaded([])
         self.children = [
             Child(f"inference {n + 1}", "inference", partial(self._job, n))
             for n in range(settings.workers)
@@ -41,7 +41,7 @@ class Workers:
 
     def hear(self, child: Child, loaded: Loaded) -> None:
         self._answers[child] = loaded
-        self.model_ids = loaded.models or self.model_ids
+        self.loaded = self.loaded if loaded.error else loaded
 
     def reload(self, models: list[str] | None) -> None:
         """A worker keeps its models until the new ones have loaded and been tried."""
@@ -58,7 +58,7 @@ class Workers:
         if len(self._answers) < len(restarts) or restarts != [c.restarts for c in self.children]:
             raise StreamloadError("a worker was lost while it reloaded: see `streamload status`")
         self._models = wanted
-        log.info("reloaded %s", ", ".join(self.model_ids))
+        log.info("reloaded %s", ", ".join(self.loaded.models))
 
     def finish(self) -> None:
         """Score what is queued, and end each stream."""

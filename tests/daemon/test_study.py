@@ -61,10 +61,14 @@ def test_reload_has_no_gap_and_a_bad_model_changes_nothing(daemon, long_talk, mo
     daemon.start("--source", long_talk)
     old = daemon.next("prediction")
     spec = json.loads((model_copy / "model.json").read_text())
-    (model_copy / "model.json").write_text(json.dumps(spec | {"task": "mood"}))
+    (model_copy / "model.json").write_text(
+        json.dumps(spec | {"task": "mood", "beats_chance": False})
+    )
     done = cli("reload", "--model", model_copy.name, cwd=model_copy.parent)
     new = daemon.next("prediction", task="mood")
     assert done.stdout.strip() == new.model != old.model
+    assert f"{new.model} IS NO BETTER THAN CHANCE" in done.stderr
+    assert f"{new.model} IS NO BETTER THAN CHANCE" in cli("status").stdout
 
     (model_copy / "encoder.onnx").write_bytes(b"junk")
     refused = cli("reload")
