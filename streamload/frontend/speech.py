@@ -30,6 +30,9 @@ def _silero() -> InferenceSession:
 class SpeechDetector:
     """One stream's probability of speech in each 32 ms chunk."""
 
+    _hidden: Floats
+    _cell: Floats
+
     def __init__(self) -> None:
         self._session = _silero()
         self._chunks = Blocker(CONTEXT_SAMPLES + CHUNK_SAMPLES, CHUNK_SAMPLES, CONTEXT_SAMPLES)
