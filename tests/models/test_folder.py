@@ -16,6 +16,11 @@ from streamload.errors import InputError, StreamloadWarning
 from streamload.models.arrays import pack, unpack
 from streamload.models.folder import check_destination, load, load_all, save
 from streamload.models.shipped import SHIPPED
+from streamload_tools import corpora
+from streamload_tools.examples import prepare
+from streamload_tools.options import Options
+from streamload_tools.training import fit
+from support.studies import table_rows, write_rows
 
 FILES = sorted(json.loads((SHIPPED / "emotion" / "model.json").read_text())["checksums"])
 reusing_the_copy = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -24,6 +29,16 @@ reusing_the_copy = settings(suppress_health_check=[HealthCheck.function_scoped_f
 @pytest.fixture
 def copy(tmp_path):
     return shutil.copytree(SHIPPED / "emotion", tmp_path / "model")
+
+
+@pytest.fixture(scope="module")
+def table_model(tmp_path_factory):
+    """Unlike the shipped model in every file."""
+    folder = tmp_path_factory.mktemp("table")
+    data = write_rows(folder / "data.csv", table_rows())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STREAMLOAD_HOME", str(folder))
+        return fit(prepare(corpora.load([data], label="load"), Options()), Options()).model
 
 
 def edit_spec(folder, **changes):
@@ -58,9 +73,10 @@ def test_two_models_cannot_share_a_topic(copy):
         load_all(["emotion", copy])
 
 
-def test_a_task_without_a_model_says_how_to_get_one():
+@pytest.mark.parametrize("task", ["cognitive_load", "physical_load"])
+def test_a_task_without_a_model_says_how_to_get_one(task):
     with pytest.raises(InputError, match="streamload record"):
-        load("cognitive_load")
+        load(task)
 
 
 @pytest.mark.parametrize("name", [*FILES, "model.json"])
@@ -159,13 +175,13 @@ def test_saving_refuses_a_folder_that_is_not_a_model(tmp_path):
         save(load(), tmp_path, "card")
 
 
-def test_saving_into_the_working_folder_keeps_it(tmp_path, monkeypatch):
+def test_saving_into_the_working_folder_keeps_it(tmp_path, monkeypatch, table_model):
     monkeypatch.chdir(tmp_path)
     Path(".gitkeep").touch()
     tmp_path.chmod(0o755)
-    for name in ("emotion", "physical_load"):
-        save(load(name), Path(), "card")
-        assert load(Path()).id == load(name).id
+    for model in (load(), table_model):
+        save(model, Path(), "card")
+        assert load(Path()).labels == model.labels
     assert not Path("encoder.onnx").exists()
     assert [path.name for path in Path().glob(".*")] == [".gitkeep"]
     assert tmp_path.stat().st_mode & 0o777 == 0o755
@@ -181,7 +197,7 @@ def contents(folder):
 
 
 @pytest.mark.parametrize(("step", "after"), [("write_bytes", 3), ("rename", 3), ("rename", 16)])
-def test_a_failed_save_leaves_the_old_model(copy, monkeypatch, step, after):
+def test_a_failed_save_leaves_the_old_model(copy, monkeypatch, table_model, step, after):
     calls, real = count(), getattr(Path, step)
 
     def failing_once(*arguments):
@@ -192,7 +208,7 @@ def test_a_failed_save_leaves_the_old_model(copy, monkeypatch, step, after):
     before = contents(copy)
     monkeypatch.setattr(Path, step, failing_once)
     with pytest.raises(OSError, match="No space"):
-        save(load("physical_load"), copy, "card")
+        save(table_model, copy, "card")
     assert contents(copy) == before
 
 

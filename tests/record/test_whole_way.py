@@ -16,6 +16,7 @@ from streamload.audio.files import read
 from streamload.features.pauses import spoken
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import RATE_HZ, STEP_SAMPLES
+from streamload_tools.load import exertion
 from support.daemon import PATIENCE_S, Daemon, cli, wait_for
 from support.media import write_wav
 
@@ -51,6 +52,16 @@ def daemon():
         yield running
 
 
+@pytest.fixture
+def pause_model(corpora, tmp_path, capsys):
+    """A model of a table whose columns the daemon can measure."""
+    exertion.main(corpora / "exertion")
+    (table := tmp_path / "pauses.csv").write_text(capsys.readouterr().out)
+    trained = cli("train", table, "--label", "physical_load", "--out", tmp_path / "pauses")
+    assert trained.returncode == 0, trained.stderr
+    return tmp_path / "pauses"
+
+
 def record_a_session(folder, voice, daemon):
     options = ["--speaker", "ada", "--rounds", 1, "--take", 7]
     recorder = daemon.spawn("record", folder, *options, stdin=subprocess.PIPE, bufsize=0)
@@ -68,13 +79,13 @@ def record_a_session(folder, voice, daemon):
     assert recorder.wait(PATIENCE_S) == 0
 
 
-def test_from_nothing_to_a_live_load_topic(voice, daemon, tmp_path):
+def test_from_nothing_to_a_live_load_topic(voice, daemon, pause_model, tmp_path):
     recordings, model = tmp_path / "recordings", tmp_path / "model"
     record_a_session(recordings, voice, daemon)
     trained = cli("train", recordings, "--label", "cognitive_load", "--window", 10, "--out", model)
     assert trained.returncode == 0, trained.stderr
 
-    daemon.start("--model", "emotion", "--model", model, "--model", "physical_load")
+    daemon.start("--model", "emotion", "--model", model, "--model", pause_model)
     with voice("high"):
         physical, cognitive, emotion = (
             daemon.next("prediction", topic=f"prediction/{task}/mic/")

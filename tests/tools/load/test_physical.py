@@ -3,10 +3,11 @@ from collections import Counter
 import pytest
 
 from streamload.features.pauses import PAUSE_MEASURES
-from streamload.models.folder import load
-from streamload.models.shipped import find
-from streamload_tools.corpora import load as load_data
-from streamload_tools.load.physical import live_labels, passes
+from streamload_tools.corpora import load
+from streamload_tools.examples import prepare
+from streamload_tools.load.exertion import read_exertion, windows
+from streamload_tools.load.physical import OPTIONS, live_labels, passes
+from streamload_tools.training import fit
 
 
 @pytest.mark.parametrize(
@@ -23,14 +24,9 @@ def test_the_model_must_pass_all_three_limits(uar, low, high, uncertain, is_ship
     assert passes(uar, Counter({"low": low, "high": high, None: uncertain})) == is_shipped
 
 
-def test_the_shipped_model_hears_only_pauses_and_says_so():
-    model = load("physical_load")
+def test_a_model_of_marked_pauses_mostly_calls_readers_at_rest_low(corpora):
+    model = fit(prepare(read_exertion(corpora / "exertion", windows), OPTIONS), OPTIONS).model
     assert (model.encoder, tuple(model.spec.measures)) == (None, PAUSE_MEASURES)
-    card = " ".join((find("physical_load") / "CARD.md").read_text().split())
-    assert "has not been tested on audio of exertion" in card
-
-
-def test_the_shipped_model_mostly_calls_readers_at_rest_low(corpora):
-    rows = load_data([corpora / "librispeech"], label=None, where=["split=train"]).rows[::4]
-    labels = live_labels(load("physical_load"), rows)
+    rows = load([corpora / "librispeech"], label=None, where=["split=train"]).rows[::4]
+    labels = live_labels(model, rows)
     assert labels["low"] > labels.total() / 2 > 100

@@ -1,6 +1,6 @@
 """What each further task adds to the CPU time of a live stream.
 
-python -m streamload_tools.benchmarks.tasks SPEECH_FOLDER emotion my_cognitive_load physical_load
+python -m streamload_tools.benchmarks.tasks SPEECH_FOLDER emotion my_cognitive_load
 
 Only the front end and the pipeline are timed. The daemon's other costs hardly grow with its tasks,
 so there the shares are smaller.
