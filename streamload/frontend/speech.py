@@ -1,4 +1,4 @@
-"""Speech detection with Silero VAD, made independent of the microphone's gain."""
+"""Speech detection with Silero VAD."""
 
 from functools import cache
 from itertools import pairwise
@@ -15,11 +15,11 @@ SILERO_FILE = Path(__file__).parents[1] / "assets" / "silero_vad.onnx"
 CHUNK_SAMPLES = 512
 CONTEXT_SAMPLES = 64
 
-# Silero misses quiet speech, so each chunk is scaled by the peak of the last second.
-PEAK_CHUNKS = 32
-TARGET_PEAK = 0.3
-MAX_GAIN = 30
-SILENT_PEAK = 3e-4  # -70 dB: the detector rests below this
+# Silero misses quiet speech but does not mind loud. The gain is fixed: one that follows the level
+# flattens the rise from background to speech, and loses an eighth of telephone speech.
+GAIN = np.float32(6)
+SILENT_PEAK = 3e-4  # -70 dB: the detector rests when it has heard nothing louder
+PEAK_CHUNKS = 32  # for this long
 
 
 @cache
@@ -46,14 +46,11 @@ class SpeechDetector:
             return probabilities
         peaks = np.concatenate((self._peaks, np.abs(chunks).max(axis=1)))
         self._peaks = peaks[len(chunks) :]
-        recent = blocks(peaks, PEAK_CHUNKS, 1).max(axis=1)
-        gain = TARGET_PEAK / np.maximum(recent, TARGET_PEAK / MAX_GAIN)
-
-        audible = recent > SILENT_PEAK
+        audible = blocks(peaks, PEAK_CHUNKS, 1).max(axis=1) > SILENT_PEAK
         changes = np.flatnonzero(audible[1:] != audible[:-1]) + 1
         for start, stop in pairwise([0, *changes, len(chunks)]):
             if audible[start]:
-                probabilities[start:stop] = self._run(chunks[start:stop] * gain[start:stop, None])
+                probabilities[start:stop] = self._run(chunks[start:stop] * GAIN)
             else:
                 self._rest()
         return probabilities

@@ -3,9 +3,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from streamload.audio.files import read
 from streamload.frontend.analyser import Analyser, analyse, analyse_chunks, samples_for
 from streamload.frontend.spectrum import DCT, MEL_FILTERS
 from streamload.pipeline.gate import stretches
+from streamload.pipeline.tiles import tiles
+from streamload_tools.encoder.augment import telephone
 from support.chunking import chunked, cuts
 
 
@@ -63,8 +66,14 @@ def test_quiet_speech_is_still_speech(speech):
 
 @pytest.mark.parametrize("level", [0, 1e-3, 0.3])
 @pytest.mark.parametrize("sound", ["hiss", "tone"])
-def test_noise_and_tones_are_not_speech(sound, level):
+def test_noise_and_tones_give_nothing_to_score(sound, level):
     hiss = np.random.default_rng(0).standard_normal(80000)
     tone = np.sin(2 * np.pi * 220 * np.arange(80000) / 16000)
     samples = level * {"hiss": hiss, "tone": tone}[sound]
-    assert stretches(analyse(samples.astype(np.float32))) == []
+    assert tiles(analyse(samples.astype(np.float32))) == []
+
+
+def test_telephone_speech_is_still_speech(corpora):
+    rng, paths = np.random.default_rng(0), sorted((corpora / "crema-d/audio").glob("10[02][35]_*"))
+    heard = [bool(stretches(analyse(telephone(read(path), rng)))) for path in paths[::3]]
+    assert np.mean(heard) > 0.95

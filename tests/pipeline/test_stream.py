@@ -95,6 +95,15 @@ def test_silence_and_a_syllable_get_no_label(model, speech):
         assert (result.state, result.label, result.probabilities) == (state, None, None)
 
 
+@pytest.mark.parametrize("hz", [150, 220, 440])
+@pytest.mark.parametrize("level", [0.002, 0.05, 0.8])
+def test_beeps_get_no_label(model, hz, level):
+    time_s = np.arange(96000) / 16000
+    beeps = level * np.sin(2 * np.pi * hz * time_s) * (time_s % 2 > 1.2)
+    messages = timeline([analyse(beeps.astype(np.float32))], [model], name="a")
+    assert not any(getattr(message, "label", None) for message in messages)
+
+
 def test_a_baseline_moves_its_own_voice_toward_rest(model, frames):
     plain, enrolled = (
         np.log(list(result.probabilities.values()))

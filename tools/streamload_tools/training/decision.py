@@ -10,8 +10,8 @@ from streamload.models.score import softmax
 from streamload.models.stages import Decision, Novelty, Projection
 from streamload_tools.training.windows import Indices, Windows
 
-WANTED_ACCURACY = 0.85  # of the clips that get a label,
-LEAST_COVERAGE = 0.76  # unless that would leave fewer labelled than this
+WANTED_ACCURACY = 0.9  # of the clips that get a label,
+LEAST_COVERAGE = 0.74  # unless that would leave fewer labelled than this
 RESTING_ODDS = 2.0  # real speech is at rest far more often than a balanced corpus is
 BASELINE_CLIPS = 6  # about 15 s
 DISTANCE_MARGIN = 1.3  # other rooms and languages are far off too, and should get a label

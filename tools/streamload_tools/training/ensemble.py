@@ -52,9 +52,7 @@ def fit_ensemble(
         count = len(set(held.clips))
         clips, logits = held.by_clip(blend_out_of_fold(probabilities, held.labels, count, fold_of))
         blend = fit_blend(probabilities, held.labels, count)
-        # The final blend rests on every fold, and its thresholds must suit it.
-        decision = fit_decision(clips, held.by_clip(blend.logits(probabilities))[1], resting, seed)
-        return blend, decision, softmax(logits)
+        return blend, fit_decision(clips, logits, resting, seed), softmax(logits)
 
     blend, decision, blended = combine(of_both)
     if len(folds) == 1:  # a single validation set never trains the members
