@@ -46,8 +46,14 @@ def obvious_peer(windows: Sequence[Floats]) -> Peer:
     from sklearn.neural_network import MLPClassifier
 
     def mfccs(samples: Floats) -> Floats:
-        settings = {"n_fft": FRAME_SAMPLES, "hop_length": STEP_SAMPLES, "n_mels": 80}
-        return librosa.feature.mfcc(y=samples, sr=RATE_HZ, n_mfcc=13, **settings).T
+        return librosa.feature.mfcc(
+            y=samples,
+            sr=RATE_HZ,
+            n_mfcc=13,
+            n_fft=FRAME_SAMPLES,
+            hop_length=STEP_SAMPLES,
+            n_mels=80,
+        ).T
 
     frames = np.concatenate([mfccs(window) for window in windows[:4]])
     hmms = [GMMHMM(5, 5, n_iter=1, random_state=0).fit(frames[:, :size]) for size in (3, 6, 13)]
