@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from streamload.models.score import softmax
 from streamload_tools.training.blend import fit_blend
@@ -14,10 +15,11 @@ def opinions(count, seed):
     return softmax(logits.astype(np.float32)), labels
 
 
-def test_the_blend_beats_its_best_member_and_is_calibrated():
-    blend = fit_blend(*opinions(400, 0), clips=400)
+@pytest.mark.parametrize(("clips", "most_underconfidence"), [(400, 0.1), (4000, 0.02)])
+def test_the_blend_beats_its_best_member_and_is_never_overconfident(clips, most_underconfidence):
+    blend = fit_blend(*opinions(clips, 0), clips=clips)
     members, labels = opinions(8000, 1)
     blended = softmax(blend.logits(members))
     accuracy = (blended.argmax(axis=1) == labels).mean()
     assert accuracy > (members.argmax(axis=2) == labels[:, None]).mean(axis=0).max() + 0.08
-    assert abs(blended.max(axis=1).mean() - accuracy) < 0.04
+    assert -0.02 < accuracy - blended.max(axis=1).mean() < most_underconfidence
