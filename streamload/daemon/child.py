@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import IO
 
 from streamload.daemon.logs import log, warn
-from streamload.daemon.protocol import STARTING_S, WARNING, Beat, Phase, Struct
+from streamload.daemon.protocol import STARTING_S, Beat, Phase, Struct
 from streamload.daemon.spawn import spawn
 
 FIRST_BACKOFF_S = 0.25
@@ -94,11 +94,9 @@ class Child:
             log.info("%s started as process %d", self.name, self._process.pid)
 
     def _relay(self, stderr: IO[str]) -> None:
-        """Warnings reach the user. Tracebacks and the sound system's chatter go to the diary."""
+        """Tracebacks and the sound system's chatter go to the diary."""
         with stderr:
             for line in map(str.rstrip, stderr):
-                if line.startswith(WARNING):
-                    warn(line.removeprefix(WARNING))
-                elif line:
+                if line:
                     self.last_words = line
                     log.info("%s: %s", self.name, line)

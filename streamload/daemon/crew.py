@@ -12,7 +12,8 @@ import zmq
 
 from streamload.daemon import protocol
 from streamload.daemon.child import Child
-from streamload.daemon.protocol import Beat, Failed, Order, Report, Run
+from streamload.daemon.logs import warn
+from streamload.daemon.protocol import Beat, Failed, Order, Report, Run, Warned
 from streamload.errors import InputError, StreamloadError
 from streamload.transport import endpoints
 
@@ -95,6 +96,8 @@ class Crew:
                 raise (InputError if report.is_input else StreamloadError)(report.error)
             case Failed():
                 child.fail(f"failed ({report.error})")
+            case Warned(text):
+                warn(text)
             case Beat():
                 child.heard(report)
                 if child.phase != "starting" and not child.is_settled:

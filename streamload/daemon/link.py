@@ -5,13 +5,14 @@ import threading
 import time
 import traceback
 import warnings
+from collections import deque
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 import zmq
 
 from streamload.daemon import protocol
-from streamload.daemon.protocol import PATIENCE_S, WARNING, Beat, Failed, Order, Phase, Report
+from streamload.daemon.protocol import PATIENCE_S, Beat, Failed, Order, Phase, Report, Warned
 from streamload.daemon.spawn import own_job
 from streamload.errors import InputError, StreamloadError, StreamloadWarning
 from streamload.text import printable
@@ -30,6 +31,7 @@ class Link:
         self.phase: Phase = "starting"
         self.patience_s = PATIENCE_S
         self.positions: Callable[[], dict[str, int] | None] = lambda: None
+        self.warnings: deque[str] = deque()  # any thread may add to it
         self._beaten: tuple[Phase, float] | None = None
         self._beaten_at = 0.0
         lifeline = self.socket.get_monitor_socket(
@@ -39,6 +41,9 @@ class Link:
         self.socket.connect(endpoint)
 
     def send(self, report: Report) -> None:
+        """Warnings go first, so that those from starting reach the user before `start` returns."""
+        while self.warnings:
+            self.socket.send(protocol.encode(Warned(self.warnings.popleft())))
         self.socket.send(protocol.encode(report))
 
     def beat(self) -> None:
@@ -66,10 +71,10 @@ def _exit_when_cut(lifeline: endpoints.Socket) -> None:
 
 def serve(work: Callable[[Any, Link], None], job_kind: type) -> NoReturn:
     """Be a child. It never exits by itself, for ZeroMQ can lose what an exited peer has sent."""
-    warnings.formatwarning = lambda message, *_, **__: printable(f"{WARNING}{message}") + "\n"
     warnings.simplefilter("always", StreamloadWarning)
     endpoint, identity, job = own_job(tuple[str, str, job_kind])  # type: ignore[valid-type]
     link = Link(endpoint, identity)
+    warnings.showwarning = lambda message, *_, **__: link.warnings.append(printable(str(message)))
     try:
         work(job, link)
         link.enter("done")

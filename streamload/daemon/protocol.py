@@ -11,7 +11,6 @@ PATIENCE_S = 2.0  # a child that is silent for this long is killed
 STARTING_S = 30.0
 MAX_AGE_S = 1.0  # live audio that is older is dropped unheard
 MAX_DELAY_S = 1.5  # and a live prediction that is older is never published
-WARNING = "warning: "  # opens a line of a child's standard error that is meant for the user
 
 Phase = Literal["starting", "held", "running", "done"]
 
@@ -85,6 +84,10 @@ class Loaded(Struct):
     at_chance: list[str] = msgspec.field(default_factory=list)  # as in `Overview`
 
 
+class Warned(Struct):
+    text: str
+
+
 class Failed(Struct):
     error: str
     is_input: bool = True
@@ -121,7 +124,7 @@ class Overview(Struct, tag="daemon", kw_only=True):
 
 Order = Run | Reload | Finish
 Request = Order | Mark | Inspect
-Report = Beat | Publish | Loaded | Failed
+Report = Beat | Publish | Loaded | Warned | Failed
 
 encode = msgspec.msgpack.encode
 decode_order = msgspec.msgpack.Decoder(Order).decode

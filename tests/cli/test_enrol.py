@@ -1,7 +1,10 @@
 import subprocess
 
+import numpy as np
+
 from streamload import baselines
-from support.daemon import STREAMLOAD, bodies, cli, write_wav
+from support.daemon import STREAMLOAD, bodies, cli
+from support.media import write_wav
 
 
 def test_enrol_from_a_file_then_use_list_and_delete(demo_clip):
@@ -19,7 +22,7 @@ def test_enrol_from_a_file_then_use_list_and_delete(demo_clip):
 
 
 def test_enrol_from_the_microphone(microphone, speech, tmp_path):
-    clip = write_wav(tmp_path / "twice.wav", [*speech, *speech])
+    clip = write_wav(tmp_path / "twice.wav", np.tile(speech, 2))
     with subprocess.Popen(
         [*STREAMLOAD, "enrol", "ada"], stderr=subprocess.PIPE, text=True
     ) as enrol:

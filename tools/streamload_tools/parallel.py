@@ -109,6 +109,8 @@ def _on_workers(
     # Dask would place a large argument on one worker, and lose it with that worker. Inside a
     # partial it stays with the scheduler, which can then run the call again elsewhere.
     calls = (joblib.delayed(partial(_call_alone, function, item))() for item in items)
+    # joblib replaces a worker that has grown, as importing torch makes it, and warns of a leak.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     return joblib.Parallel(n_jobs=-1, return_as="generator")(calls)
 
 

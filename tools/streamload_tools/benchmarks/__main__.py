@@ -74,7 +74,8 @@ def compare_live(speech: Floats) -> float:
 def compare_files(folder: Path) -> None:
     """Both sides decode the files; only streamload is also charged for starting up."""
     paths, smile = recordings_in(folder), peers.opensmile_peer()
-    own_s, _ = predict_s(folder)
+    with daemon.held_to(1):  # like its peer
+        own_s, _ = predict_s(folder)
     began_s = time.process_time()
     for path in paths:
         smile(read(path))

@@ -55,7 +55,7 @@ def keeps_up(speech: Floats, streams: int, cores: int, duration_s: float = 20) -
     A file is never dropped, so it counts as dropped if it falls behind as far as a microphone may.
     """
     with rig() as daemon:
-        with _held_to(cores):
+        with held_to(cores):
             _start_streams(daemon, speech, streams, duration_s, "--workers", cores)
         daemon.wait(WARM_UP_S)
         count = 0
@@ -149,7 +149,7 @@ def _start_streams(
 
 
 @contextmanager
-def _held_to(cores: int) -> Iterator[None]:
+def held_to(cores: int) -> Iterator[None]:
     """Processes started meanwhile inherit these cores."""
     every = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(every)[:cores])
