@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -13,6 +13,8 @@ from streamload.errors import InputError
 
 # No protocol has this name, so a playlist or a concat script can open neither a file nor a URL.
 NOTHING_ELSE = {"protocol_whitelist": "none"}
+# Tags are often not UTF-8. PyAV 18 has to be told to bear that; 19 does so and has no such option.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 PREROLL_S = 0.5  # a lossy decoder needs a run-up after a seek
 SHORTFALL_S = 0.25  # codecs pad, so a stated length is only this exact
 STATE_THEIR_LENGTH = {"aiff", "au", "matroska", "mov"}  # FFmpeg estimates the others
@@ -104,7 +106,7 @@ def open_track(path: Path) -> Iterator[Track]:
         if not file.peek(1):
             raise InputError("the file is empty")
         try:
-            container = av.open(file, "r", container_options=NOTHING_ELSE, metadata_errors="ignore")
+            container = av.open(file, "r", container_options=NOTHING_ELSE, **ANY_TAGS)
         except (av.FFmpegError, OSError) as error:
             raise InputError("not an audio or video file, or too damaged to read") from error
         try:
