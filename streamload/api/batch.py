@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamload.api.analysis import Analysis
-from streamload.api.audio import as_text, frames_of, stream_name
+from streamload.api.audio import as_text, frames_of
 from streamload.audio.files import File, duration_s
 from streamload.audio.folders import recordings_in
 from streamload.errors import InputError, StreamloadWarning
 from streamload.frontend.frames import FRAMES_PER_S, Frames
 from streamload.messages import Message, Prosody, Result
-from streamload.names import MAX_NAME_LENGTH
+from streamload.names import distinct_names
 
 # Below both of these, the work is over before worker processes could start.
 FEW_FILES = 32
@@ -41,7 +41,8 @@ def recordings(paths: Iterable[File]) -> list[Recording]:
             files += found
         else:
             raise InputError(f"{path} holds no audio or video files")
-    return [Recording(os.fspath(f), name) for f, name in zip(files, _names(files), strict=True)]
+    names = distinct_names([Path(file).stem for file in files])
+    return [Recording(os.fspath(file), name) for file, name in zip(files, names, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -102,19 +103,6 @@ def _raising(done: Messages | InputError) -> Messages:
     if isinstance(done, InputError):
         raise done
     yield from done
-
-
-def _names(files: Iterable[File]) -> Iterator[str]:
-    """Names become file names too, and some file systems ignore case."""
-    uses: dict[str, int] = {}
-    for file in files:
-        name = stem = stream_name(file)
-        while name.casefold() in uses:
-            uses[stem.casefold()] += 1
-            ending = f"-{uses[stem.casefold()]}"
-            name = stem[: MAX_NAME_LENGTH - len(ending)] + ending
-        uses[name.casefold()] = 1
-        yield name
 
 
 def _size(path: str) -> int:
