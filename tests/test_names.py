@@ -11,7 +11,7 @@ DECOMPOSED = unicodedata.normalize("NFD", "Zoë")
 
 
 @pytest.mark.parametrize(
-    "name", ["सीता", "மீனா", "น้ำฝน", "مُحَمَّد", "علی\u200cرضا", "ශ්\u200dරී", "声", DECOMPOSED]
+    "name", ["सीता", "மீனா", "น้ำฝน", "مُحَمَّد", "علی\u200cمحمد", "ශ්\u200dරී", "声", DECOMPOSED]
 )
 def test_a_name_in_any_script_survives(name):
     assert as_name(name) == check_name(name, "speaker") == name
