@@ -7,6 +7,7 @@ from importlib import import_module
 
 import typer
 
+from streamload import signals
 from streamload.errors import InputError, StreamloadError
 from streamload.extras import need as need
 from streamload.text import printable, tell
@@ -80,13 +81,21 @@ def _app(first_argument: str) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run one command. Exit 0 on success, 2 for bad input or usage, and 1 otherwise."""
+    """Run one command. Exit 0 on success, 2 for bad input or usage, and 1 on another failure.
+
+    A command that a signal cuts short tidies up, and exits with 128 plus the signal's number.
+    """
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would get a code page
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda text, *_, **__: printable(f"streamload: warning: {text}") + "\n"
-    try:
-        _app(arguments[0] if arguments else "")(arguments, prog_name="streamload")
-    except (StreamloadError, OSError) as error:
-        tell(error)
-        sys.exit(2 if isinstance(error, USERS_MISTAKES) else 1)
+    with signals.interrupting() as came:
+        try:
+            _app(arguments[0] if arguments else "")(arguments, prog_name="streamload")
+        except (StreamloadError, OSError) as error:
+            tell(error)
+            sys.exit(2 if isinstance(error, USERS_MISTAKES) else 1)
+        except (KeyboardInterrupt, SystemExit) as ending:
+            if came and getattr(ending, "code", None) != 0:  # to some, a signal is the usual end
+                sys.exit(128 + came[0])
+            raise
