@@ -5,19 +5,25 @@ A key is written as 64 hexadecimal digits, which survive any shell or chat windo
 
 import re
 import secrets
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from threading import Thread
 from typing import Any
 
 import zmq
 from zmq.utils import z85
 
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadError, StreamloadWarning
 from streamload.names import check_name
 from streamload.paths import config_dir
 
-_doorkeepers: dict[zmq.Context[Any], Any] = {}
+_authenticators: dict[zmq.Context[Any], "_Authenticator"] = {}
+
+
+class AuthenticatorDied(StreamloadError):
+    """Nobody new can connect to a guarded socket, so the daemon must not go on."""
 
 
 def parse(key: str, origin: str | Path = "that") -> bytes:
@@ -56,8 +62,8 @@ def guard(server: zmq.Socket[bytes]) -> None:
             "an endpoint beyond loopback, or with --secure, needs an allow-list: run "
             "`streamload keys` on the other machine, then `streamload keys --allow NAME=KEY` here"
         )
-    if server.context not in _doorkeepers:
-        _doorkeepers[server.context] = _start_doorkeeper(server.context)
+    if server.context not in _authenticators:
+        _authenticators[server.context] = _Authenticator(server.context)
     server.curve_secretkey = _secret_key()
     server.curve_server = True
 
@@ -69,27 +75,50 @@ def identify(client: zmq.Socket[bytes], server_key: str) -> None:
     client.curve_publickey = zmq.curve_public(secret)
 
 
-class _AllowList:
-    """Read at each handshake, so that a change needs no restart."""
-
-    def callback(self, domain: str, key: bytes) -> bool:
-        return z85.decode(key).hex() in allowed().values()
+def check() -> None:
+    """Raise if this process has stopped checking keys. Cheap enough for every turn of a loop."""
+    if not all(authenticator.is_alive() for authenticator in _authenticators.values()):
+        raise AuthenticatorDied("stopped, as it can no longer check the keys of other machines")
 
 
 def dismiss(context: zmq.Context[Any]) -> None:
-    """Stop checking keys, once the guarded sockets are closed, so that `context` can end."""
-    if doorkeeper := _doorkeepers.pop(context, None):
-        doorkeeper.stop()
+    """Let `context` end, once its guarded sockets are closed."""
+    authenticator = _authenticators.pop(context, None)
+    if authenticator and not authenticator.is_alive():
+        authenticator.socket.close()
 
 
-def _start_doorkeeper(context: zmq.Context[Any]) -> Any:
-    """Without an authenticator, CURVE admits any key."""
-    from zmq.auth.thread import ThreadAuthenticator  # brings asyncio, which most runs never need
+class _Authenticator(Thread):
+    """Answers ZeroMQ's question about each new peer (ZAP, RFC 27) until the context ends.
 
-    doorkeeper = ThreadAuthenticator(context)
-    doorkeeper.configure_curve_callback("*", _AllowList())
-    doorkeeper.start()
-    return doorkeeper
+    pyzmq's own runs on asyncio, and dies on Windows's default loop. With nothing bound here, CURVE
+    admits any key, so an authenticator that dies leaves its socket open and its peers waiting.
+    """
+
+    def __init__(self, context: zmq.Context[Any]) -> None:
+        super().__init__(name="authenticator", daemon=True)
+        self.socket = context.socket(zmq.REP)
+        self.socket.bind("inproc://zeromq.zap.01")
+        self.start()
+
+    def run(self) -> None:
+        with suppress(zmq.ContextTerminated):
+            while True:
+                version, request, _, _, _, mechanism, *credentials = self.socket.recv_multipart()
+                is_admitted = mechanism == b"CURVE" and _is_allowed(credentials[0])
+                status = b"200" if is_admitted else b"400"
+                self.socket.send_multipart([version, request, status, b"", b"", b""])
+        self.socket.close(linger=0)
+
+
+def _is_allowed(key: bytes) -> bool:
+    """The list is read at each handshake, so that a change needs no restart."""
+    try:
+        return key.hex() in allowed().values()
+    except OSError as error:
+        text = f"refused a machine, as the allow-list cannot be read: {error}"
+        warnings.warn(text, StreamloadWarning, stacklevel=1)
+        return False
 
 
 def _secret_key() -> bytes:
