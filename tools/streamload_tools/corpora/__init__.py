@@ -2,5 +2,6 @@
 
 from streamload_tools.corpora.dataset import Dataset, Row, Skipped
 from streamload_tools.corpora.loading import load, load_each
+from streamload_tools.corpora.speakers import KnownSpeakers
 
-__all__ = ["Dataset", "Row", "Skipped", "load", "load_each"]
+__all__ = ["Dataset", "KnownSpeakers", "Row", "Skipped", "load", "load_each"]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from streamload.errors import InputError, StreamloadWarning
 from streamload_tools.corpora.layouts import is_published
+from streamload_tools.corpora.speakers import person
 from streamload_tools.corpora.spelling import heading_key, listing, usual_spellings
 
 REASONS_SHOWN = 10
@@ -37,6 +38,21 @@ class Row:
     def speaker_id(self) -> str | None:
         """Such as "crema-d/1001": two corpora may each have a speaker 03."""
         return None if self.speaker is None else f"{self.corpus}/{self.speaker}"
+
+    @property
+    def listed_id(self) -> str:
+        """How an encoder lists this voice: by its speaker's id or, with none, by the row's name."""
+        return self.speaker_id or f"{self.corpus}/{self.name}"
+
+    @property
+    def person(self) -> str | None:
+        """The same for all rows of one person, in whichever folders they lie."""
+        return self.speaker_id and person(self.speaker_id)
+
+    @property
+    def voice(self) -> str:
+        """The person or, where no speaker is named, the recording."""
+        return self.person or self.recording
 
     @property
     def recording(self) -> str:

@@ -13,7 +13,13 @@ from streamload_tools.corpora.folder import read_folder
 from streamload_tools.corpora.manifest import read_manifest
 from streamload_tools.corpora.sheets import READERS, read_sheet
 from streamload_tools.corpora.source import Source
-from streamload_tools.corpora.spelling import heading_key, listing, usual_spellings, value_key
+from streamload_tools.corpora.spelling import (
+    heading_key,
+    label_key,
+    listing,
+    usual_spellings,
+    value_key,
+)
 from streamload_tools.corpora.table import is_table, read_table
 from streamload_tools.corpora.where import Condition
 
@@ -136,7 +142,7 @@ def join(datasets: Sequence[Dataset]) -> Dataset:
     if 0 < len(tables) < len(datasets):
         raise InputError("feature tables and recordings cannot be used together")
     rows = [row for dataset in datasets for row in dataset.rows]
-    labels = usual_spellings(row.label for row in rows if row.label)
+    labels = usual_spellings((row.label for row in rows if row.label), label_key)
     speakers = usual_spellings(row.speaker for row in rows if row.speaker)
     rows = [
         replace(row, label=labels.get(row.label or ""), speaker=speakers.get(row.speaker or ""))

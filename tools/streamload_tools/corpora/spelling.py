@@ -3,11 +3,27 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 SHOWN = 8
 LONGEST_NAME = 80
+# Forms of one word only. Whether `joy` is `happiness` is for a study to say.
+EMOTION_FORMS = {
+    "anger": ("angry", "ang"),
+    "boredom": ("bored",),
+    "calm": ("calmness",),
+    "contempt": ("contemptuous",),
+    "disgust": ("disgusted", "dis"),
+    "excitement": ("excited", "exc"),
+    "fear": ("fearful", "afraid", "fea"),
+    "frustration": ("frustrated", "fru"),
+    "happiness": ("happy", "hap"),
+    "neutral": ("neutrality", "neu"),
+    "sadness": ("sad",),
+    "surprise": ("surprised", "sur"),
+}
+_NOUNS = {form: noun for noun, forms in EMOTION_FORMS.items() for form in forms}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -23,11 +39,19 @@ def value_key(value: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", value)
 
 
-def usual_spellings(values: Iterable[str]) -> dict[str, str]:
+def label_key(label: str) -> str:
+    """As `value_key`, and `angry` is `anger`."""
+    key = value_key(label)
+    return _NOUNS.get(key, key)
+
+
+def usual_spellings(
+    values: Iterable[str], key_of: Callable[[str], str] = value_key
+) -> dict[str, str]:
     """Map each value to one spelling of it: the plain one if it occurs, else the commonest."""
     spellings: defaultdict[str, list[str]] = defaultdict(list)
     for value, _ in Counter(values).most_common():
-        spellings[value_key(value)].append(value)
+        spellings[key_of(value)].append(value)
     return {
         value: key if key in found else unicodedata.normalize("NFC", found[0])
         for key, found in spellings.items()

@@ -6,6 +6,8 @@ from streamload_tools.corpora.layouts import after_cardio, crema_d, emodb, ravde
 from streamload_tools.corpora.layouts.layout import Layout
 
 LAYOUTS = (crema_d.LAYOUT, emodb.LAYOUT, ravdess.LAYOUT, rml.LAYOUT, after_cardio.LAYOUT)
+# Public corpora of ordinary speech, which have no labels to decode and are known by their folder.
+NAMED_CORPORA = ("librispeech", "speechocean")
 SAMPLE_NAMES = 200
 
 
@@ -19,7 +21,7 @@ def recognise(paths: Sequence[str]) -> Layout | None:
 
 
 def is_published(corpus: str) -> bool:
-    return any(layout.name == corpus for layout in LAYOUTS)
+    return corpus in NAMED_CORPORA or any(layout.name == corpus for layout in LAYOUTS)
 
 
 def published_speaker(path: str) -> str | None:
