@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
@@ -21,6 +21,8 @@ CALLBACK_SAMPLES = RATE_HZ // CALLBACKS_PER_S
 BACKLOG_S = 60  # how much waits for a reader that has stalled
 LOST_AFTER_S = 1.5
 CLOCK_MEMORY_S = 2.0
+MME_NAME_LENGTH = 31  # Windows's oldest sound system cuts names here
+KERNEL_STREAMING = "Windows WDM-KS"  # lists a device's pins, under names of its own
 
 
 class DeviceLost(InputError):
@@ -54,9 +56,9 @@ def _portaudio() -> Any:
 
 
 def devices() -> list[Device]:
-    """The input devices, as they were when PortAudio last looked."""
+    """The input devices, as they were when PortAudio last looked, named as `choose` takes them."""
     sound = _portaudio()
-    return [
+    known = [
         Device(
             found["index"],
             found["name"],
@@ -68,6 +70,31 @@ def devices() -> list[Device]:
         for found in sound.query_devices()
         if found["max_input_channels"]
     ]
+    return _numbered([device._replace(name=_whole_name(device, known)) for device in known])
+
+
+def _whole_name(device: Device, known: list[Device]) -> str:
+    """Windows lists a device once for each sound system, so another has the end that MME cut."""
+    if device.system != "MME" or len(device.name) < MME_NAME_LENGTH:
+        return device.name
+    others = (other for other in known if other.system not in ("MME", KERNEL_STREAMING))
+    names = {other.name for other in others if other.name.startswith(device.name)}
+    return names.pop() if len(names) == 1 else device.name
+
+
+def _numbered(known: list[Device]) -> list[Device]:
+    """Devices of one name become `USB Audio (1 of 2)` and so on.
+
+    The count is part of the name, so that when one is unplugged the next does not take its place.
+    """
+    totals = Counter((device.system, device.name) for device in known)
+    seen: Counter[tuple[str, str]] = Counter()
+    numbered = []
+    for device in known:
+        seen[key := (device.system, device.name)] += 1
+        suffix = f" ({seen[key]} of {totals[key]})" if totals[key] > 1 else ""
+        numbered.append(device._replace(name=device.name + suffix))
+    return numbered
 
 
 def rescan() -> None:
@@ -89,12 +116,14 @@ def choose(name: str | None, known: list[Device]) -> Device:
         return max(known, key=lambda device: device.default)
     near = [device for device in known if name.casefold() in device.name.casefold()]
     near = [device for device in near if name.casefold() == device.name.casefold()] or near
+    near = [device for device in near if device.system != KERNEL_STREAMING] or near
     names = ", ".join(dict.fromkeys(repr(device.name) for device in near or known)) or "none"
     if not near:
         raise UnknownDevice(f"no input device is called {name!r}; this machine has {names}")
-    if len({device.name for device in near}) > 1:
+    is_once_a_system = len({device.system for device in near}) == len(near)
+    if not is_once_a_system or len({device.name[:MME_NAME_LENGTH] for device in near}) > 1:
         raise InputError(f"{name!r} could be any of {names}: give more of the name")
-    return near[0]  # Windows lists a device once for each sound system
+    return near[0]
 
 
 def held_back_s(rate_hz: int) -> float:
