@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 
@@ -83,3 +84,11 @@ def refusal(launch):
         return errors
 
     return run
+
+
+@pytest.fixture
+def ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("needs IPv6 on loopback")

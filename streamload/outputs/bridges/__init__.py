@@ -5,8 +5,11 @@ become the options of `streamload bridge NAME`, and its docstring the help. It i
 inside `connect`, so that help works without the extra.
 """
 
+import socket
 from collections.abc import Callable
+from typing import Any
 
+from streamload.errors import InputError
 from streamload.messages import Envelope, Message, Prosody
 
 # A bridge's name, which is also its module's and its extra's, to the library that it imports.
@@ -20,6 +23,21 @@ _MEASURES = [name for name in Prosody.__struct_fields__ if name not in _NOT_MEAS
 
 def measures(prosody: Prosody) -> dict[str, float | None]:
     return {name: getattr(prosody, name) for name in _MEASURES}
+
+
+def resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
+    """A socket's family and address. A name with both kinds gets IPv4, where most programs are."""
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot find the host {host!r}: {error}") from error
+    family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    return family, address
+
+
+def host_port(host: str, port: int) -> str:
+    """As a URL has them: `127.0.0.1:8765` or `[::1]:8765`."""
+    return f"[{host.strip('[]')}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def path(message: Message, root: str = "streamload") -> str:

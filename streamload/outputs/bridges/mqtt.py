@@ -12,7 +12,8 @@ from typer import Option
 
 from streamload.errors import InputError
 from streamload.messages import Message
-from streamload.outputs.bridges import Send, path
+from streamload.outputs.bridges import Send, host_port, path
+from streamload.waiting import take
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client
@@ -63,13 +64,13 @@ def connect(
 
 def _log_in(client: "Client", host: str, port: int) -> None:
     """Fail if the first attempt does. After that the client reconnects by itself."""
-    broker = f"the MQTT broker at {host}:{port}"
+    broker = f"the MQTT broker at {host_port(host, port)}"
     answers: SimpleQueue = SimpleQueue()
     client.on_connect = lambda _client, _data, _flags, answer, _properties: answers.put(answer)
     try:
-        client.connect(host, port, keepalive=PATIENCE_S)
+        client.connect(host.strip("[]"), port, keepalive=PATIENCE_S)
         client.loop_start()
-        answer = answers.get(timeout=PATIENCE_S)
+        answer = take(answers, PATIENCE_S)
     except (OSError, ValueError, Empty) as error:
         raise InputError(f"cannot reach {broker}: {str(error) or 'no answer'}") from error
     if answer.is_failure:

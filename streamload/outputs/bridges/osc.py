@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 from typer import Option
 
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import StreamloadWarning
 from streamload.messages import Marker, Message, Prosody, Scored, Status
-from streamload.outputs.bridges import Send, measures, path
+from streamload.outputs.bridges import Send, host_port, measures, path, resolve
 
 
 @contextmanager
@@ -25,10 +25,7 @@ def connect(
 
     Example: streamload bridge osc --port 7400 --prefix prediction/
     """
-    try:
-        receiver = socket.gethostbyname(host), port
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot find the host {host!r}: {error}") from error
+    family, receiver = resolve(host, port)
 
     def send(message: Message) -> None:
         try:
@@ -36,8 +33,8 @@ def connect(
         except OSError as error:
             warnings.warn(f"OSC is being lost: {error.strerror}", StreamloadWarning, stacklevel=1)
 
-    print(f"Sending OSC to {host}:{port}", file=sys.stderr)
-    with socket.socket(type=socket.SOCK_DGRAM) as udp:
+    print(f"Sending OSC to {host_port(host, port)}", file=sys.stderr)
+    with socket.socket(family, socket.SOCK_DGRAM) as udp:
         yield send
 
 

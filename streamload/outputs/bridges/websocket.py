@@ -1,5 +1,7 @@
 """A WebSocket server that sends each message as one JSON text frame."""
 
+import re
+import socket
 import sys
 import warnings
 from collections import deque
@@ -16,7 +18,7 @@ from typer import Option
 
 from streamload.errors import InputError, StreamloadWarning
 from streamload.messages import Message
-from streamload.outputs.bridges import Send
+from streamload.outputs.bridges import Send, host_port, resolve
 
 if TYPE_CHECKING:
     from websockets import Request, Response
@@ -39,28 +41,33 @@ def connect(
     """
     from websockets.sync.server import serve
 
-    clients = _Clients({each.lower().removesuffix("/") for each in origin or []})
+    clients = _Clients({_origin(each) for each in origin or []})
+    family, address = resolve(host, port)
     try:
-        server = serve(
-            clients.serve,
-            host,
-            port,
-            process_request=clients.admit,
-            compression=None,
-            max_size=1024,
-        )
+        listener = socket.create_server(address, family=family)
     except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from error
-    address, port = server.socket.getsockname()
-    if not ip_address(address).is_loopback:
-        warning = f"anyone who can reach {address}:{port} can read the messages, unencrypted"
+        raise InputError(f"cannot listen on {host_port(host, port)}: {error.strerror}") from error
+    server = serve(
+        clients.serve, sock=listener, process_request=clients.admit, compression=None, max_size=1024
+    )
+    host, port = listener.getsockname()[:2]
+    if not ip_address(host).is_loopback:
+        warning = f"anyone who can reach {host_port(host, port)} can read the messages, unencrypted"
         warnings.warn(warning, StreamloadWarning, stacklevel=1)
-    print(f"Serving ws://{address}:{port}/", file=sys.stderr)
+    print(f"Serving ws://{host_port(host, port)}/", file=sys.stderr)
     Thread(target=server.serve_forever, daemon=True).start()
     try:
         yield clients.send
     finally:
         server.shutdown()
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it. Any other form would admit no page."""
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"null|[a-z][a-z0-9+.-]*://[^/?#*\s]*", origin):
+        raise InputError(f"--origin takes the form http://localhost:5173, not {text!r}")
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin)
 
 
 class _Outbox:

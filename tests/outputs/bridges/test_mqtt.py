@@ -112,3 +112,11 @@ def test_no_broker_and_a_bad_root_are_named(refusal, port):
         "bridge", "mqtt", "--port", port
     )
     assert "wildcards" in refusal("bridge", "mqtt", "--port", port, "--root", "lab/#")
+
+
+def test_it_reaches_a_broker_at_an_ipv6_address(ipv6, broker, listen, bridge, publisher, port):
+    broker(f"listener {port} ::1", "allow_anonymous true")
+    receive = listen()
+    assert f"[::1]:{port}" in bridge("mqtt", "--host", "[::1]", "--port", port)[1]
+    publisher.publish(marker("trial 1"))
+    assert receive()[1]["text"] == "trial 1"

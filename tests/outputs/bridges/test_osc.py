@@ -55,3 +55,12 @@ def test_a_bundle_carries_the_capture_time_but_never_the_future(relay):
     captured = time.time() - 5
     assert relay(status(time=captured))[0] == pytest.approx(captured, abs=1e-3)
     assert relay(status(time=captured + 3600))[0] <= time.time()
+
+
+def test_it_sends_to_an_ipv6_address(ipv6, bridge, publisher):
+    with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("::1", 0))
+        receiver.settimeout(60)
+        bridge("osc", "--host", "::1", "--port", receiver.getsockname()[1])
+        publisher.publish(marker("trial 1"))
+        assert [each.params for each in OscBundle(receiver.recv(65536))] == [["trial 1"]]

@@ -75,3 +75,17 @@ def test_a_missing_library_names_its_extra(monkeypatch, capsys):
     with pytest.raises(SystemExit, match="2"):
         cli.main(["bridge", "websocket"])
     assert "pip install '.[websocket]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("host", ["::1", "[::1]"])
+def test_it_listens_on_an_ipv6_address(ipv6, bridge, publisher, host):
+    url = bridge("websocket", "--host", host, "--port", 0)[1].split()[-1]
+    assert url.startswith("ws://[::1]:")
+    with client(url) as connection:
+        publisher.publish(status())
+        assert receive(connection)["type"] == "status"
+
+
+@pytest.mark.parametrize("origin", ["localhost:5173", "http://localhost:5173/app", "*"])
+def test_an_origin_that_no_page_can_have_is_refused(refusal, origin):
+    assert "--origin takes the form" in refusal("bridge", "websocket", "--origin", origin)
