@@ -8,13 +8,13 @@ import secrets
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from threading import Thread
 from typing import Any
 
 import zmq
 from zmq.utils import z85
 
+from streamload import atomic
 from streamload.errors import InputError, StreamloadError, StreamloadWarning
 from streamload.names import check_name
 from streamload.paths import config_dir
@@ -46,7 +46,10 @@ def allowed() -> dict[str, str]:
 
 def allow(name: str, key: str) -> None:
     parse(key)
-    _allowed_file(name).write_text(f"{key.strip()}\n")
+    file, key = _allowed_file(name), key.strip().lower()
+    if allowed().get(name, key) != key:
+        raise InputError(f"another key is called {name!r}: choose another name, or --revoke it")
+    atomic.write(file, f"{key}\n".encode())
 
 
 def revoke(name: str) -> None:
@@ -123,10 +126,9 @@ def _is_allowed(key: bytes) -> bool:
 
 def _secret_key() -> bytes:
     path = _folder() / "secret.key"
-    if not path.exists():  # a link appears whole, and never replaces what another worker made
-        with suppress(FileExistsError), NamedTemporaryFile(buffering=0, dir=path.parent) as new:
-            new.write(f"{secrets.token_hex(32)}\n".encode())
-            path.hardlink_to(new.name)
+    if not path.exists():
+        with suppress(FileExistsError):  # another worker was first
+            atomic.write(path, f"{secrets.token_hex(32)}\n".encode(), private=True, replace=False)
     return parse(path.read_text(errors="replace"), path)
 
 

@@ -55,8 +55,9 @@ def test_the_secret_key_is_made_once_and_kept_private(home):
 
 def test_the_allow_list():
     keys.allow("lab.2", "AB" * 32)
+    keys.allow("lab.2", "ab" * 32)
     assert keys.allowed() == {"lab.2": "ab" * 32}
-    for name, key in (("../secret", "ab" * 32), ("short", "ab")):
+    for name, key in (("../secret", "ab" * 32), ("short", "ab"), ("lab.2", "cd" * 32)):
         with pytest.raises(InputError):
             keys.allow(name, key)
     keys.revoke("lab.2")

@@ -6,7 +6,7 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from streamload import paths
+from streamload import atomic, paths
 
 HOSTS = ("127.0.0.1", "localhost")
 HEADERS = {
@@ -21,17 +21,16 @@ HEADERS = {
 def stored_token() -> str:
     """It outlives the server, so that an open page can reconnect to the next one."""
     file = paths.runtime_dir() / "dashboard.token"
-    file.touch(mode=0o600)
-    if not file.stat().st_size:
-        file.write_text(secrets.token_urlsafe(24))
+    if not file.exists() or not file.stat().st_size:
+        atomic.write(file, secrets.token_urlsafe(24).encode(), private=True)
     return file.read_text().strip()
 
 
 def launcher(url: str) -> Path:
     """A private page that leads to `url`: other users can read a browser's command line."""
     file = paths.runtime_dir() / "dashboard.html"
-    file.touch(mode=0o600)
-    file.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={url}">')
+    page = f'<!doctype html><meta http-equiv="refresh" content="0; url={url}">'
+    atomic.write(file, page.encode(), private=True)
     return file
 
 

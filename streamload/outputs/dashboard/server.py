@@ -10,13 +10,13 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from streamload import baselines
-from streamload.daemon.signals import on_signal
 from streamload.errors import InputError
 from streamload.messages import Message
 from streamload.models.model import Model
 from streamload.outputs.dashboard import access
 from streamload.outputs.dashboard.feed import Feed
 from streamload.outputs.dashboard.recordings import Recordings
+from streamload.signals import on_signal
 
 PAGE = Path(__file__).parent / "page"
 
