@@ -3,7 +3,7 @@
 import multiprocessing
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +18,7 @@ from streamload.daemon.served import CLIPPING_HINT, ZEROS_HINT
 from streamload.errors import InputError, StreamloadError
 from streamload.frontend.frames import RATE_HZ
 from streamload.models.folder import load_all
+from streamload.waiting import short_waits
 
 Result = TypeVar("Result")
 
@@ -56,10 +57,11 @@ def apart(function: Callable[..., Result], *arguments: Any) -> Result:
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the child would print a traceback
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         signal.signal(signal.SIGINT, on_interrupt)
-        try:
-            return pool.apply_async(function, arguments).get(HUNG_S)
-        except multiprocessing.TimeoutError:
-            raise StreamloadError("the sound server does not answer: restart it") from None
+        call = pool.apply_async(function, arguments)
+        for wait_s in short_waits(HUNG_S):
+            with suppress(multiprocessing.TimeoutError):
+                return call.get(wait_s)
+    raise StreamloadError("the sound server does not answer: restart it")
 
 
 def _check(subject: str, check: Callable[..., str], *arguments: Any) -> Finding:
