@@ -28,8 +28,8 @@ def _command(name: str) -> Callable[..., None]:
         **own: object,
     ) -> None:
         need(name, BRIDGES[name])
-        with subscription(prefix, endpoint, server_key) as messages, connect(**own) as send:
-            for message in messages:
+        with subscription(prefix, endpoint, server_key) as subscribed, connect(**own) as send:
+            for message in subscribed.messages():
                 send(message)
 
     # Typer reads the options from the signature: the bridge's own, then those that all share.

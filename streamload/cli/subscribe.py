@@ -1,13 +1,11 @@
 """`streamload subscribe`."""
 
-from collections.abc import Callable, Iterator
 from typing import Annotated
 
 from typer import Argument, Option
 
 from streamload.cli.export_options import Out, Plot, Replace, paths
 from streamload.cli.subscription import Endpoint, ServerKey, subscription
-from streamload.messages import Message
 
 
 def subscribe(
@@ -27,13 +25,12 @@ def subscribe(
 
     files = paths(out, plot)
     with (
-        subscription(prefix, endpoint, server_key) as messages,
+        subscription(prefix, endpoint, server_key) as subscribed,
         exports.writing(files, replace=replace) as export,
     ):
-        terminal.show(_exported(messages, export), as_json=as_json)
-
-
-def _exported(messages: Iterator[Message], export: Callable[[Message], None]) -> Iterator[Message]:
-    for message in messages:
-        export(message)
-        yield message
+        try:
+            terminal.show(subscribed.messages(export), as_json=as_json)
+        except (KeyboardInterrupt, BrokenPipeError):  # what waited for a slow reader is kept
+            for message in subscribed.remaining():
+                export(message)
+            raise

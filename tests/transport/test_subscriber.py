@@ -1,4 +1,5 @@
 import asyncio
+import random
 import time
 
 import msgspec
@@ -8,7 +9,9 @@ import zmq
 from streamload.errors import InputError, StreamloadWarning
 from streamload.messages import Marker, Status
 from streamload.transport import endpoints
+from streamload.transport.inbox import Inbox
 from streamload.transport.subscriber import AsyncSubscriber, Subscriber
+from support.daemon import wait_for
 
 
 @pytest.fixture
@@ -60,7 +63,55 @@ def test_what_it_cannot_read_is_skipped_with_a_warning(publisher):
             assert subscriber.receive(20) == status("mic", 0)
 
 
-def test_asyncio_waits_without_blocking_and_survives_cancellation(publisher):
+def test_a_reader_that_is_away_keeps_the_newest_and_is_told_how_many_it_lost(publisher):
+    with Subscriber(backlog=10, timeout_s=0) as subscriber:
+        publisher.recv()
+        publish(publisher, *(status("mic", seq) for seq in range(100)))
+        wait_for(lambda: subscriber.lost == 90)  # without any reading, so memory is bounded too
+        with pytest.warns(StreamloadWarning, match="lost so far: 90;"):
+            assert [message.seq for message in subscriber] == list(range(90, 100))
+        assert subscriber.lost == 90
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.filterwarnings("ignore:messages lost")
+def test_each_message_is_either_read_or_counted_once(seed):
+    chance, inbox, read = random.Random(seed), Inbox(size=4), 0
+    for seq in range(7, 57):  # the reader joined late
+        for message in (status("a", seq), status("b", seq)):
+            if seq in (7, 56) or chance.random() < 0.8:
+                inbox.put(message.topic.encode(), msgspec.json.encode(message))
+            read += chance.random() < 0.5 and inbox.take() is not None
+    read += len(list(iter(inbox.take, None)))
+    assert read + inbox.lost == 100
+
+
+def test_a_new_run_is_no_loss(publisher):
+    with Subscriber() as subscriber:
+        publisher.recv()
+        publish(publisher, status("mic", 40), msgspec.structs.replace(status("mic", 0), run="new"))
+        assert [subscriber.receive(20).seq for _ in range(2)] == [40, 0]
+        assert subscriber.lost == 0
+
+
+def test_no_poll_is_long_enough_to_hold_up_ctrl_c_on_windows(monkeypatch):
+    def poll(_, wait_ms):
+        raise KeyboardInterrupt(wait_ms)
+
+    monkeypatch.setattr(zmq.Socket, "poll", poll)
+    with Subscriber() as subscriber, pytest.raises(KeyboardInterrupt, match=r"^250$"):
+        subscriber.receive()
+
+
+class ProactorLike(asyncio.SelectorEventLoop):
+    """Windows's default loop cannot watch a descriptor."""
+
+    def add_reader(self, *_):
+        raise NotImplementedError
+
+
+@pytest.mark.parametrize("loop", [asyncio.SelectorEventLoop, ProactorLike])
+def test_asyncio_waits_without_blocking_and_survives_cancellation(publisher, loop):
     marker = Marker(stream="all", run="r", seq=0, time=1.0, text="trial 1")
 
     async def scenario():
@@ -72,7 +123,13 @@ def test_asyncio_waits_without_blocking_and_survives_cancellation(publisher):
             asyncio.get_running_loop().call_later(0.05, publish, publisher, marker)
             return await anext(aiter(subscriber))
 
-    assert asyncio.run(scenario()) == marker
+    with asyncio.Runner(loop_factory=loop) as runner:
+        assert runner.run(scenario()) == marker
+
+
+def test_a_key_is_refused_without_the_endpoint_that_it_is_for():
+    with pytest.raises(InputError, match="needs --endpoint"):
+        Subscriber(server_key="ab" * 32)
 
 
 @pytest.mark.parametrize("endpoint", ["localhost:5555", "tcp://127.0.0.1", "ipc://@abstract"])
