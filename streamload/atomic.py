@@ -12,6 +12,8 @@ from typing import BinaryIO
 
 from streamload import signals
 
+PART = ".part"
+
 
 def write(path: Path, data: bytes, *, private: bool = False, replace: bool = True) -> None:
     with writing(path, private=private, replace=replace) as file:
@@ -32,7 +34,7 @@ def writing(
             yield stream
         return
     target = path.resolve()  # a link stays a link
-    part = hidden_beside(target, ".part")
+    part = hidden_beside(target, PART)
     with signals.deferred(), _naming(path):
         if replace and target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
@@ -59,9 +61,9 @@ def writing_folder(folder: Path, stale: Collection[str] = ()) -> Iterator[Path]:
     is_new = not folder.exists()
     with signals.deferred(), _naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        old = hidden_beside(folder / "old", ".old")
+        old = hidden_beside(folder / "files", ".old")
         try:
-            with tempfile.TemporaryDirectory(".part", ".", folder) as new:
+            with tempfile.TemporaryDirectory(PART, ".", folder) as new:
                 yield Path(new)
                 _swap(Path(new), folder, old, stale)
         except BaseException:
@@ -91,7 +93,7 @@ def is_stream(path: Path) -> bool:
 
 
 def hidden_beside(path: Path, suffix: str) -> Path:
-    return path.with_name(f".{os.urandom(6).hex()}{suffix}")
+    return path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}{suffix}")
 
 
 def copy_permissions(source: Path, target: Path) -> None:
@@ -123,10 +125,10 @@ def _swap(new: Path, folder: Path, old: Path, stale: Collection[str]) -> None:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
-    """A failed write names no file, or else one that the user has never heard of."""
+    """A failed write names no file, or else a part file that the user has never heard of."""
     try:
         yield
     except OSError as error:
-        if error.errno is None:
+        if error.errno is None or (error.filename and PART not in str(error.filename)):
             raise
         raise OSError(error.errno, error.strerror, str(path)) from error

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from streamload import atomic
 from streamload.cli import daemon_options as flags
 from streamload.cli.columns import print_table
 from streamload.errors import InputError, StreamloadError
@@ -77,10 +78,10 @@ def service(
         print(made.text, end="")
         return
     path = out or made.path
-    if path.exists() and path.read_bytes() != made.text.encode() and not replace:
+    if path.is_file() and path.read_bytes() != made.text.encode() and not replace:
         raise InputError(f"{path} exists and differs: use --replace to write over it")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(made.text.encode())
+    atomic.write(path, made.text.encode())
     print(path)
     if out is None:
         tell(f"to switch it on, run  {made.enable}")

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
+from streamload import atomic, signals
 from streamload.errors import InputError
 from streamload.extras import need
 from streamload.messages import Message, Result
-from streamload.outputs.exports.annotations import write_audacity, write_textgrid
-from streamload.outputs.exports.plot import write_plot
+from streamload.outputs.exports.annotations import audacity_labels, textgrid
+from streamload.outputs.exports.destination import Destination
+from streamload.outputs.exports.plot import picture
 from streamload.outputs.exports.tables import Csv, JsonLines
 from streamload.outputs.exports.tiers import Tiers
 
@@ -25,12 +27,12 @@ class Writer(Protocol):
 
 
 PICTURES = (".png", ".svg", ".pdf")
-TABLES: dict[str, Callable[[Path], Writer]] = {".csv": Csv, ".jsonl": JsonLines}
-FORMATS: dict[str, Callable[[Path], Writer]] = {
+TABLES: dict[str, Callable[[Destination], Writer]] = {".csv": Csv, ".jsonl": JsonLines}
+FORMATS: dict[str, Callable[[Destination], Writer]] = {
     **TABLES,
-    ".textgrid": partial(Tiers, write_textgrid),
-    ".txt": partial(Tiers, write_audacity),
-    **dict.fromkeys(PICTURES, partial(Tiers, write_plot)),
+    ".textgrid": partial(Tiers, textgrid),
+    ".txt": partial(Tiers, audacity_labels),
+    **{suffix: partial(Tiers, partial(picture, suffix=suffix)) for suffix in PICTURES},
 }
 
 
@@ -55,25 +57,31 @@ def writing(paths: Iterable[Path], *, replace: bool = False) -> Iterator[Callabl
 
     No file is touched before the first message, so a run that fails at once leaves nothing.
     """
-    unopened = list(dict.fromkeys(paths))
+    unopened = list({(path.resolve(), path.suffix.lower()): path for path in paths}.values())
     for path in unopened:
         check(path, replace=replace)
     writers: list[Writer] = []
+    closing = ExitStack()
 
     def begin() -> None:
         while unopened:
             path = unopened.pop()
-            writers.append(FORMATS[path.suffix.lower()](path))
-            closing.callback(writers[-1].close)
+            # A pipe may wait for its reader without end, so there a signal must get through.
+            with nullcontext() if atomic.is_stream(path) else signals.deferred():
+                writers.append(FORMATS[path.suffix.lower()](Destination(path, replace)))
+                closing.callback(writers[-1].close)
 
     def add(message: Message | Result, file: str | None = None) -> None:
         begin()
         for writer in writers:
             writer.add(message, file)
 
-    with ExitStack() as closing:
+    try:
         yield add
         begin()
+    finally:
+        with signals.deferred():
+            closing.close()
 
 
 def needs_timeline(path: Path) -> bool:
@@ -92,7 +100,12 @@ def check(path: Path, *, replace: bool = False) -> None:
         need("plot", "matplotlib")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+    if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
         raise InputError(f"cannot write {path}: it is a folder, or read-only")
+    if atomic.is_stream(path):
+        if suffix == ".csv":
+            raise InputError(f"{path} is not a file, and a CSV is rewritten as its columns grow")
+    elif not os.access(folder := path.resolve().parent, os.W_OK):
+        raise InputError(f"cannot write {path}: the folder {folder} is missing or read-only")
     if path.exists() and not replace:
         raise InputError(f"{path} exists: choose another name, or use --replace")

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
 from streamload.outputs.exports.tiers import Interval, Tier, Timeline
 
 Labelled = tuple[float, float, str]
 
 
-def write_textgrid(timeline: Timeline, path: Path) -> None:
+def textgrid(timeline: Timeline) -> bytes:
     """Praat's long text format: an interval tier for each task and type, and one of markers."""
     end_s = timeline.end_s or 1.0  # Praat refuses a grid of no length, or with no tier
     tiers = [
@@ -23,10 +22,10 @@ def write_textgrid(timeline: Timeline, path: Path) -> None:
     lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
     for number, tier in enumerate(tiers, 1):
         lines += _indented([f"item [{number}]:", *_indented(tier)])
-    path.write_text("\n".join([*lines, ""]), encoding="utf-8")
+    return "\n".join([*lines, ""]).encode()
 
 
-def write_audacity(timeline: Timeline, path: Path) -> None:
+def audacity_labels(timeline: Timeline) -> bytes:
     """One label track: each utterance, or the predictions of a task that has none, and markers."""
     names = timeline.names()
     shown = [
@@ -43,7 +42,7 @@ def write_audacity(timeline: Timeline, path: Path) -> None:
         f"{start_s:.6f}\t{end_s:.6f}\t{' '.join(text.split())}\n"
         for start_s, end_s, text in sorted(labels)
     ]
-    path.write_text("".join(lines), encoding="utf-8")
+    return "".join(lines).encode()
 
 
 def _runs(tier: Tier, intervals: list[Interval]) -> Iterator[Labelled]:

@@ -1,7 +1,7 @@
 """A timeline as a picture: a panel for each stream and task, and in it a lane for each label."""
 
+import io
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,7 +25,7 @@ STYLE: dict[Any, Any] = {"text.parse_math": False, "svg.fonttype": "none", "font
 KEY = "A lane's height is its probability, from 0 to 1. Solid: the label given. Blank: no speech."
 
 
-def write_plot(timeline: Timeline, path: Path) -> None:
+def picture(timeline: Timeline, suffix: str) -> bytes:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -43,7 +43,8 @@ def write_plot(timeline: Timeline, path: Path) -> None:
             _draw_markers(axes, timeline.markers, unit_s)
         axes.set(xlabel=f"time ({unit})", xlim=(0, edges_s[-1] / unit_s))
         figure.supxlabel(KEY, fontsize=8, color="#555555")
-        figure.savefig(path)
+        figure.savefig(drawn := io.BytesIO(), format=suffix.removeprefix("."))
+    return drawn.getvalue()
 
 
 def _panels(timeline: Timeline) -> dict[str, list[Interval]]:

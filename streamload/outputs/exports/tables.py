@@ -1,14 +1,15 @@
 """CSV and JSON Lines. Each row is on disk as soon as its message has come."""
 
 import csv
-import shutil
-import tempfile
-from pathlib import Path
+import io
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
+from streamload import signals
 from streamload.messages import Message, Result
+from streamload.outputs.exports.destination import Destination, GrowingFile
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 LEADING_COLUMNS = ("file", "row", "type", "stream", "task", "start_s", "end_s", "state", "label")
@@ -27,12 +28,11 @@ def _body(message: Message | Result, file: str | None = None) -> dict[str, Any]:
 
 
 class JsonLines:
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("wb")
+    def __init__(self, destination: Destination) -> None:
+        self._file = GrowingFile(destination)
 
     def add(self, message: Message | Result, file: str | None = None) -> None:
-        self._file.write(as_json(message, file) + b"\n")
-        self._file.flush()
+        self._file.append(as_json(message, file) + b"\n")
 
     def close(self) -> None:
         self._file.close()
@@ -41,44 +41,45 @@ class JsonLines:
 class Csv:
     """One row a message and one column a value, with `p_<label>` for each probability."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path.resolve()
+    def __init__(self, destination: Destination) -> None:
+        self._file = GrowingFile(destination)
         self._columns: dict[str, None] = {}
-        self._open("w")
 
     def add(self, message: Message | Result, file: str | None = None) -> None:
         row = _flat(_body(message, file))
-        if not row.keys() <= self._columns.keys():
-            self._widen(self._columns | dict.fromkeys(row))
-        self._writer.writerow([_cell(row.get(column)) for column in self._columns])
-        self._file.flush()
+        if row.keys() <= self._columns.keys():
+            self._file.append(self._line_of(row))
+        else:
+            with signals.deferred():
+                self._widen(row)
 
     def close(self) -> None:
         if not self._columns:
-            self._writer.writerow(each for each in LEADING_COLUMNS if each not in ONLY_IF_SET)
+            self._file.append(_line(each for each in LEADING_COLUMNS if each not in ONLY_IF_SET))
         self._file.close()
 
-    def _open(self, mode: str) -> None:
-        self._file = self._path.open(mode, encoding="utf-8", newline="")
-        self._writer = csv.writer(self._file)
-
-    def _widen(self, columns: dict[str, None]) -> None:
+    def _widen(self, row: dict[str, Any]) -> None:
         """A new task or type brings new columns. That is rare, so the file is written again."""
-        columns = dict.fromkeys(sorted(columns, key=_place))
-        self._file.close()
-        with tempfile.TemporaryDirectory(dir=self._path.parent) as folder:
-            wider = Path(folder) / self._path.name
-            with (
-                self._path.open(encoding="utf-8", newline="") as old,
-                wider.open("w", encoding="utf-8", newline="") as new,
-            ):
-                writer = csv.DictWriter(new, columns)
-                writer.writeheader()
-                writer.writerows(csv.DictReader(old))
-            shutil.copymode(self._path, wider)
-            wider.replace(self._path)
-        self._columns = columns
-        self._open("a")
+        is_first = not self._columns
+        self._columns = dict.fromkeys(sorted(self._columns | row, key=_place))
+        if is_first:
+            self._file.append(_line(self._columns) + self._line_of(row))
+            return
+        with self._file.rewriting() as (path, new), path.open(encoding="utf-8", newline="") as old:
+            new.write(_line(self._columns))
+            new.writelines(map(self._copy_of, csv.DictReader(old)))
+            new.write(self._line_of(row))
+
+    def _line_of(self, row: dict[str, Any]) -> bytes:
+        return _line(_cell(row.get(column)) for column in self._columns)
+
+    def _copy_of(self, cells: dict[str, str]) -> bytes:
+        return _line(map(cells.get, self._columns))
+
+
+def _line(cells: Iterable[object]) -> bytes:
+    csv.writer(line := io.StringIO()).writerow(cells)
+    return line.getvalue().encode()
 
 
 def _place(column: str) -> int:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from streamload.messages import Marker, Message, Result, Scored
+from streamload.outputs.exports.destination import Destination
 
 JUMP_S = 1.0  # a stream whose clock falls this far behind was paused
 
@@ -51,10 +51,10 @@ class _Place:
 
 
 class Tiers:
-    """Collects a timeline, and has `write` save it at the end. Zero is the first stream's start."""
+    """Collects a timeline, and renders it at the end. Zero is the first stream's start."""
 
-    def __init__(self, write: Callable[[Timeline, Path], None], path: Path) -> None:
-        self._write, self._path = write, path
+    def __init__(self, render: Callable[[Timeline], bytes], destination: Destination) -> None:
+        self._render, self._destination = render, destination
         self._places: dict[str, _Place] = {}
         self._scored: list[tuple[Tier, float, Interval]] = []
         self._markers: dict[tuple[float, str], None] = {}
@@ -82,7 +82,7 @@ class Tiers:
         return known.origin
 
     def close(self) -> None:
-        self._write(self._timeline(), self._path)
+        self._destination.write(self._render(self._timeline()))
 
     def _timeline(self) -> Timeline:
         marked = sorted(self._markers)

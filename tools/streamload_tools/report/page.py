@@ -1,10 +1,12 @@
 """The page: HTML tables and inline SVG, with no script and nothing to fetch."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import jinja2
 import msgspec
 
+from streamload import atomic
 from streamload_tools.evaluation.metrics import CALIBRATION_BINS, RESAMPLES
 from streamload_tools.evaluation.results import Report
 from streamload_tools.report import wording
@@ -29,8 +31,11 @@ def render(report: Report, name: str) -> dict[str, bytes]:
 
 
 def write(report: Report, folder: Path, name: str = "evaluation") -> Path:
-    """Write both files into `folder`, and return the page's path."""
+    """Write both files into `folder`, or neither, and return the page's path."""
     folder.mkdir(parents=True, exist_ok=True)
-    for file, data in render(report, name).items():
-        (folder / file).write_bytes(data)
+    with ExitStack() as files:
+        for file_name, data in render(report, name).items():
+            file = files.enter_context(atomic.writing(folder / file_name))
+            file.write(data)
+            file.flush()
     return folder / f"{name}.html"
