@@ -4,14 +4,13 @@ Frames outlive a change of model. Speech can be rebuilt from them, so a baseline
 a recording.
 """
 
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
-from streamload import paths
+from streamload import atomic, paths
 from streamload.errors import InputError
 from streamload.frontend.frames import FRAME, Frames, no_frames, seconds
 from streamload.models.arrays import pack, unpack
@@ -21,7 +20,9 @@ from streamload.pipeline.gate import LEAD_FRAMES, PAUSE_FRAMES, stretches
 FORMAT_VERSION = 1
 ENOUGH_S = 15
 LEAST_S = 5
-MOST_S = 120  # more speech adds nothing but start-up time
+MOST_S = 120  # with its pauses: more adds nothing but start-up time
+MOST_FRAMES = round(MOST_S / seconds(1))
+MARGIN_FRAMES = 2 * PAUSE_FRAMES  # the silence kept around speech, where room is short
 
 
 def speech_s(frames: Frames) -> float:
@@ -36,7 +37,17 @@ def join(recordings: Iterable[Frames]) -> Frames:
             pause = frames[[frames["level_db"].argmin()]].repeat(PAUSE_FRAMES + LEAD_FRAMES)
             pause["speech"] = pause["pitch_hz"] = 0
             parts += [frames, pause]
-    return np.concatenate(parts[:-1] or parts)
+    return _within_limit(np.concatenate(parts[:-1] or parts))
+
+
+def _within_limit(frames: Frames) -> Frames:
+    """Shorten the long silences of a recording that is too long, and then cut it off."""
+    if len(frames) <= MOST_FRAMES:
+        return frames
+    is_near_speech = np.zeros(len(frames), bool)
+    for start, stop in stretches(frames):
+        is_near_speech[max(0, start - MARGIN_FRAMES) : stop + MARGIN_FRAMES] = True
+    return frames[np.flatnonzero(is_near_speech)[:MOST_FRAMES]]
 
 
 def save(name: str, frames: Frames, *, replace: bool = False) -> float:
@@ -48,11 +59,8 @@ def save(name: str, frames: Frames, *, replace: bool = False) -> float:
             f"only {heard_s:.1f} s of speech was heard: a baseline needs {LEAST_S} s, "
             f"and {ENOUGH_S} s is better"
         )
-    kept = frames[found[0].start : found[-1].stop]
-    kept = kept[np.cumsum(kept["speech"]) * seconds(1) <= MOST_S]
-    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as part:
-        part.write(pack({"format": FORMAT_VERSION, "frames": kept}))
-    Path(part.name).replace(path)
+    kept = _within_limit(frames[found[0].start : found[-1].stop])
+    atomic.write(path, pack({"format": FORMAT_VERSION, "frames": kept}), private=True)
     return speech_s(kept)
 
 

@@ -8,6 +8,7 @@ from streamload.errors import InputError
 from streamload.frontend.analyser import analyse
 from streamload.models.arrays import pack
 from streamload.pipeline.gate import stretches
+from support.disk import contents, room_for
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +61,20 @@ def test_joined_recordings_keep_their_stretches_apart(frames):
     unbroken = frames[:200].copy()
     unbroken["speech"] = 1
     assert len(stretches(baselines.join([unbroken, unbroken]))) == 2
+
+
+@pytest.mark.parametrize("silence_s", [0, 100])
+def test_a_baseline_holds_120_s_at_most_and_spends_them_on_speech(frames, silence_s):
+    silence = frames[:1].repeat(100 * silence_s)
+    silence["speech"] = 0
+    long = np.concatenate([frames, silence] * 15)
+    assert 60 < baselines.save("ada", long) <= 120
+    assert len(baselines.load("ada")) == len(baselines.join([long, long])) == 12_000
+
+
+def test_a_full_disk_leaves_the_old_baseline_and_nothing_else(frames):
+    baselines.save("ada", frames[:900])
+    before = contents(baselines.folder())
+    with pytest.raises(OSError, match=r"ada\.npz"), room_for(1000):
+        baselines.save("ada", frames, replace=True)
+    assert contents(baselines.folder()) == before
