@@ -3,9 +3,12 @@
 import io
 import sys
 import warnings
+from collections import Counter
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from streamload import signals
 from streamload.errors import InputError, StreamloadError
@@ -49,6 +52,19 @@ streamload predict interview.wav\n
 streamload train manifest.csv --label emotion --out my-model"""
 
 
+class _Command(TyperCommand):
+    """Refuses a second value for an option that takes one. Typer would drop the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if count > 1 and not option.multiple and not is_switch:
+                name = "/".join([option.opts[0], *option.secondary_opts])
+                raise InputError(f"{name} was given {count} times, but takes one value")
+        return super().parse_args(ctx, args)
+
+
 def _show_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
@@ -74,9 +90,11 @@ def _app(first_argument: str) -> typer.Typer:
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
         command = getattr(import_module(f"streamload.cli.{COMMANDS[name]}"), name)
         if isinstance(command, typer.Typer):  # one with subcommands
+            for subcommand in command.registered_commands:
+                subcommand.cls = _Command
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=_Command)(command)
     return app
 
 

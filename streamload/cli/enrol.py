@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from streamload.errors import InputError
+
 if TYPE_CHECKING:
     from streamload.frontend.frames import Frames
 
@@ -21,7 +23,9 @@ def enrol(
         list[Path] | None, Argument(help="Their ordinary speech. Default: the microphone.")
     ] = None,
     device: Annotated[str | None, Option(help="The microphone, by name.")] = None,
-    channel: Annotated[int | None, Option(help="The files' channel to use, from 1.")] = None,
+    channel: Annotated[
+        int | None, Option(min=1, help="The files' channel to use, from 1. Default: all, mixed.")
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace an earlier baseline.")] = False,
 ) -> None:
     """Store a speaker's ordinary voice as a baseline. It is as private as a recording.
@@ -32,6 +36,10 @@ def enrol(
     from streamload.audio.files import read
     from streamload.frontend.analyser import analyse
 
+    if files and device is not None:
+        raise InputError("--device names a microphone, but files were given: leave one out")
+    if not files and channel:
+        raise InputError("--channel applies to files, and none was given")
     path = baselines.check_free(name, replace=replace)
     heard = [analyse(read(file, channel=channel)) for file in files] if files else [_listen(device)]
     kept_s = baselines.save(name, baselines.join(heard), replace=replace)
