@@ -1,12 +1,11 @@
 """One run of `streamload record`, from the checks to the command that comes next."""
 
 import shlex
-import warnings
 from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
 
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError
 from streamload.names import check_name
 from streamload.record import manifest, protocol
 from streamload.record.guide import Guide
@@ -33,9 +32,8 @@ def conduct(
     """Resume the speaker's unfinished session or begin another. Return the manifest's path."""
     _check(folder, speaker, take_s)
     session = None if new else unfinished(folder, speaker, task)
-    if session and (rounds or take_s):
-        message = "a resumed session keeps its own --rounds and --take; see --new-session"
-        warnings.warn(message, StreamloadWarning, stacklevel=2)
+    if session:
+        _check_resumable(session, rounds, take_s)
     try:
         guide.ask_consent(folder, speaker, task)
         consented_at = datetime.now(UTC).replace(microsecond=0)
@@ -70,6 +68,16 @@ def _check(folder: Path, speaker: str, take_s: float | None) -> None:
         if needed.exists() and not needed.is_dir():
             raise InputError(f"{needed} is not a folder")
     manifest.check(folder)
+
+
+def _check_resumable(session: Session, rounds: int | None, take_s: float | None) -> None:
+    plan = session.plan
+    planned_rounds = len(plan.blocks) // len(protocol.plan(plan.task, 1, Random()))
+    if rounds not in (None, planned_rounds) or take_s not in (None, plan.take_s):
+        raise InputError(
+            f"session {session.number} of {session.speaker} is unfinished, and has --rounds "
+            f"{planned_rounds} --take {plan.take_s:g}: resume it with those, or use --new-session"
+        )
 
 
 def _progress(session: Session) -> str:

@@ -39,6 +39,14 @@ CAUTIONS: dict[Task, str] = {
 }
 
 
+class _YesOrNo(Confirm):
+    """Takes the whole words too, where `Confirm` takes only their first letters."""
+
+    def process_response(self, value: str) -> bool:
+        word = value.strip(" \t\r.!").lower()
+        return super().process_response(word[0] if word in ("yes", "no") else word)
+
+
 class Guide:
     def __init__(self, microphone: Microphone) -> None:
         self._microphone = microphone
@@ -113,4 +121,4 @@ class Guide:
         raise StreamloadError("the microphone stopped in the middle of a take")
 
     def _confirm(self, question: str, *, default: bool) -> bool:
-        return Confirm.ask(question, default=default, console=self._console, case_sensitive=False)
+        return _YesOrNo.ask(question, default=default, console=self._console)

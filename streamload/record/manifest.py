@@ -1,8 +1,10 @@
 """The manifest of a folder of sessions. It is only ever appended to, so users' edits survive."""
 
 import csv
+import io
 from pathlib import Path
 
+from streamload import atomic
 from streamload.errors import InputError
 
 MANIFEST_FILE = "manifest.csv"
@@ -33,13 +35,14 @@ def add(folder: Path, row: dict[str, object]) -> None:
     listed = csv.DictReader(text.splitlines(), columns, delimiter=delimiter)
     if any(other["file"] == row["file"] for other in listed):
         return
-    with path.open("a", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, columns, delimiter=delimiter)
-        if not text:
-            writer.writeheader()
-        elif not text.endswith("\n"):
-            file.write("\r\n")
-        writer.writerow(row)
+    writer = csv.DictWriter(lines := io.StringIO(), columns, delimiter=delimiter)
+    if not text:
+        writer.writeheader()
+    elif not text.endswith("\n"):
+        lines.write("\r\n")
+    writer.writerow(row)
+    with io.FileIO(path, "a") as file:
+        atomic.append(file, lines.getvalue().encode())
 
 
 def _text(path: Path) -> str:

@@ -1,5 +1,6 @@
 """A session on disk: `SPEAKER/NUMBER/` holds its plan and a WAV file for each finished block."""
 
+import io
 import wave
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
+from streamload import atomic
 from streamload.errors import InputError
 from streamload.frontend.frames import RATE_HZ, Floats
 from streamload.record import manifest
@@ -46,8 +48,6 @@ class Session:
     def save(self, block_number: int, samples: Floats, pulse_bpm: int | None = None) -> None:
         """The audio gets its name last, so a block is never done without being listed."""
         path, block = self._wav(block_number), self.plan.blocks[block_number - 1]
-        part = path.with_suffix(".part")
-        _write_wav(part, samples)
         row: dict[str, object] = {
             "file": path.relative_to(self.root).as_posix(),
             "speaker": self.speaker,
@@ -57,8 +57,10 @@ class Session:
             self.plan.task: block.level,
             "pulse_bpm": pulse_bpm,
         }
-        manifest.add(self.root, row)
-        part.replace(path)
+        with atomic.writing(path) as file:
+            file.write(_wav_bytes(samples))
+            file.flush()
+            manifest.add(self.root, row)
 
     def _wav(self, block_number: int) -> Path:
         return self.folder / f"block-{block_number:02}.wav"
@@ -68,7 +70,7 @@ def begin(root: Path, speaker: str, plan: Plan) -> Session:
     """The speaker's next session."""
     session = Session(root, speaker, max(_numbers(root, speaker), default=0) + 1, plan)
     session.folder.mkdir(mode=0o700, parents=True)
-    (session.folder / PLAN_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(plan)))
+    atomic.write(session.folder / PLAN_FILE, msgspec.json.format(msgspec.json.encode(plan)))
     return session
 
 
@@ -93,9 +95,10 @@ def _read_plan(path: Path) -> Plan:
         raise InputError(f"cannot read {path} ({error}): use --new-session to go on") from error
 
 
-def _write_wav(path: Path, samples: Floats) -> None:
-    with wave.open(str(path), "wb") as file:
+def _wav_bytes(samples: Floats) -> bytes:
+    with wave.open(wav := io.BytesIO(), "wb") as file:
         file.setnchannels(1)
         file.setsampwidth(2)
         file.setframerate(RATE_HZ)
         file.writeframes(np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16).data)
+    return wav.getvalue()

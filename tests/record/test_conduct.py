@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from streamload.audio.files import read
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError
 from streamload.frontend.frames import RATE_HZ
 from streamload.record.conduct import conduct
 from streamload.record.guide import Guide
@@ -55,19 +55,27 @@ def test_sessions_and_speakers_append(record):
     assert (len(dataset), dataset.grouping) == (6, "speaker")
 
 
-@pytest.mark.parametrize("answers", [["n"], [""], []])
+@pytest.mark.parametrize("answers", [["n"], ["No"], ["yes, but no"], [""], []])
 def test_without_consent_the_microphone_stays_shut(record, tmp_path, answers):
     with pytest.raises(InputError, match=r"consent|input ended"):
         record(answers, sounds=[None])
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("answer", ["Y", "yes", " Yes. "])
+def test_consent_is_taken_as_people_type_it(record, tmp_path, answer):
+    record([answer, *PLENTY])
+    assert len(listed(tmp_path, "file")) == 2
+
+
 def test_an_interrupted_session_resumes(record, tmp_path, capsys):
     with pytest.raises(InputError, match="input ended"):
         record([*AGREE, "61", "62", "140"], rounds=2)
     assert "3 of 4 blocks are saved" in capsys.readouterr().err
-    with pytest.warns(StreamloadWarning, match="keeps its own"):
-        record([*AGREE, "150"], rounds=5)
+    for other in ({"rounds": 5}, {"rounds": 2, "take_s": 9}):
+        with pytest.raises(InputError, match="has --rounds 2 --take 7"):
+            record([*AGREE, "150"], **other)
+    record([*AGREE, "150"], rounds=2)
     assert listed(tmp_path, "session", "block", "physical_load", "pulse_bpm") == [
         ("1", "1", "low", "61"),
         ("1", "2", "low", "62"),
