@@ -30,7 +30,8 @@ def data_dir() -> Path:
 
 
 def cache_dir() -> Path:
-    return _private("cache", platformdirs.user_cache_path)
+    """It may be missing, where it cannot be made: the work then goes on without a cache."""
+    return _private("cache", platformdirs.user_cache_path, required=False)
 
 
 def check_writable(folder: Path, what: str) -> None:
@@ -42,9 +43,13 @@ def check_writable(folder: Path, what: str) -> None:
         raise InputError(f"cannot write a {what} in {folder}: {error.strerror}") from None
 
 
-def _private(name: str, usual: Callable[[str], Path]) -> Path:
+def _private(name: str, usual: Callable[[str], Path], *, required: bool = True) -> Path:
     home = os.environ.get("STREAMLOAD_HOME")
     with warnings.catch_warnings(action="ignore"):  # a container has no XDG_RUNTIME_DIR
         folder = Path(home).expanduser().absolute() / name if home else usual("streamload")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        if required:
+            raise
     return folder

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+import soxr
 
 from streamload import paths
 from streamload.audio.files import decode, read
@@ -21,7 +22,7 @@ from streamload.pipeline.tape import Tape
 from streamload.pipeline.tiles import tiles
 from streamload_tools.cache import cached, digest, file_digest, front_end_digest
 from streamload_tools.corpora.dataset import Row
-from streamload_tools.encoder.augment import at_speed, channel
+from streamload_tools.encoder import augment
 
 SPEEDS = (0.9, 1.1)
 FINGERPRINT_LENGTH = 10
@@ -58,18 +59,19 @@ class Take:
         content = _content(self.row)
         if not self.copy:
             return cached(self.cache, digest(content, front_end_digest()), self._plain)
-        key = digest(content, self.copy, self.seed, self.noises.digest)
-        return cached(self.cache, digest(key, front_end_digest()), lambda: self._altered(key))
+        draw = digest(content, self.copy, self.seed, self.noises.digest)
+        key = digest(draw, _augmentation_digest(), front_end_digest())
+        return cached(self.cache, key, lambda: self._altered(draw))
 
     def _plain(self) -> Frames:
         assert self.row.path
         chunks = decode(self.row.path, start_s=self.row.start_s, end_s=self.row.end_s)
         return np.concatenate([no_frames(), *analyse_chunks(chunks)])
 
-    def _altered(self, key: str) -> Frames:
-        rng = np.random.default_rng(int(key, 16))
-        faster = at_speed(samples_of(self.row), rng.uniform(*SPEEDS))
-        return analyse(channel(faster, rng, self.noises.samples))
+    def _altered(self, draw: str) -> Frames:
+        rng = np.random.default_rng(int(draw, 16))
+        faster = augment.at_speed(samples_of(self.row), rng.uniform(*SPEEDS))
+        return analyse(augment.channel(faster, rng, self.noises.samples))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +132,13 @@ def hear(
             window.embeddings[encoder.digest] = embedding
     features = np.stack([window_features(window, encoder, measures) for window in windows])
     return Heard(take, mark, spans, len(tiled), features)
+
+
+@cache
+def _augmentation_digest() -> str:
+    """Of the code itself, since no probe would take each of its random branches."""
+    sources = (file_digest(Path(file)) for file in (__file__, augment.__file__))
+    return digest(*sources, np.__version__, soxr.__version__)
 
 
 def _content(row: Row) -> str:

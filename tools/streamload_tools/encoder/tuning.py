@@ -1,5 +1,6 @@
 """Fine-tuning: Whisper-tiny's first blocks learn from augmented speech and a larger teacher."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -8,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from streamload import paths
 from streamload.errors import InputError
 from streamload.frontend.frames import Floats
 from streamload.models.encoder import Encoder
-from streamload_tools.cache import digest
+from streamload_tools.cache import digest, mark_used, store
 from streamload_tools.encoder.augment import Noises
 from streamload_tools.encoder.batches import Batch, batch_count, batches
 from streamload_tools.encoder.clips import epoch_rows, speech_clips
@@ -97,14 +99,13 @@ def _learn(
 
 def _save(path: Path, student: Student, optimiser: torch.optim.Optimizer, epoch: int) -> None:
     state = {"student": student.state_dict(), "optimiser": optimiser.state_dict(), "epoch": epoch}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_suffix(".part")
-    torch.save(state, part)
-    part.replace(path)
+    torch.save(state, buffer := io.BytesIO())
+    store(paths.cache_dir(), path, buffer.getvalue())
 
 
 def _resume(path: Path, student: Student, optimiser: torch.optim.Optimizer) -> int:
     state = torch.load(path, map_location=device(), weights_only=True)
+    mark_used(path)
     student.load_state_dict(state["student"])
     optimiser.load_state_dict(state["optimiser"])
     print(f"Resuming after epoch {state['epoch']} from {path}", file=sys.stderr)
