@@ -22,17 +22,19 @@ Audio = File | Samples
 
 
 def frames_of(
-    audio: Audio, rate_hz: float | None = None, channel: int | None = None
+    audio: Audio, rate_hz: float | None = None, channel: int | None = None, track: int | None = None
 ) -> Iterator[Frames]:
     """Decoding and the front end each get a thread, once the audio proves long."""
     if isinstance(audio, str | PathLike):
         if rate_hz is not None:
             raise InputError("rate_hz is for arrays: a file states its own rate")
-        samples = decode(audio, channel=channel)
+        samples = decode(audio, channel=channel, track=track)
     else:
         array = as_samples(audio, "one file's path or an array of samples")
         if rate_hz is None:
             raise InputError("an array needs its sample rate: pass rate_hz")
+        if track is not None:
+            raise InputError("track is for files: an array has only channels")
         samples = _conditioned(array, rate_hz, channel)
     return prefetched(analyse_chunks(prefetched(samples)))
 

@@ -51,6 +51,7 @@ class Job:
 
     analysis: Analysis
     channel: int | None = None
+    track: int | None = None
     timeline: bool = False
     prosody: bool = False
     progress: bool = False  # within a long file; a batch always shows its own
@@ -61,7 +62,7 @@ class Job:
         """Each recording's messages, in order."""
         if not on_cluster and not _is_worth_spreading(batch):
             for each in batch:
-                chunks = frames_of(each.given, channel=self.channel)
+                chunks = frames_of(each.given, channel=self.channel, track=self.track)
                 is_long = self.progress and _size(each.given) > FEW_BYTES
                 yield (
                     each,
@@ -77,7 +78,9 @@ class Job:
     def _on_worker(self, located: tuple[Recording, Path]) -> Messages | InputError:
         recording, path = located
         try:
-            return list(self._messages(recording, frames_of(path, channel=self.channel)))
+            return list(
+                self._messages(recording, frames_of(path, channel=self.channel, track=self.track))
+            )
         except InputError as error:
             return error
 

@@ -20,11 +20,13 @@ def classify(
     speaker: str | None = None,
     speaking_task: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
 ) -> Result:
     """One result for a whole file, or for an array of (samples,) or (samples, channels).
 
     An array needs `rate_hz`, and its integers are scaled by their type. `speaker` names an
-    enrolled baseline. `channel` counts from 1; without it all are mixed.
+    enrolled baseline. `channel` counts from 1; without it all are mixed. `track` is a file's
+    audio track, from 1; without it a warning says which of several was used.
 
     >>> classify("interview.wav").probabilities["anger"]
     >>> classify(samples, 48_000).label
@@ -32,7 +34,7 @@ def classify(
     if not isinstance(model, str | PathLike):
         raise InputError("classify takes one model: for several, use classify_files or timeline")
     analysis = Analysis.of(model, speaker, speaking_task)
-    (result,) = analysis.classify(frames_of(audio, rate_hz, channel), stream_name(audio))
+    (result,) = analysis.classify(frames_of(audio, rate_hz, channel, track), stream_name(audio))
     result.file = as_text(audio) if isinstance(audio, str | PathLike) else None
     return result
 
@@ -44,6 +46,7 @@ def classify_files(
     speaker: str | None = None,
     speaking_task: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
 ) -> Iterator[Result]:
     """A result for each file and model, in order, on all cores. Folders are searched.
 
@@ -51,7 +54,7 @@ def classify_files(
 
     >>> {result.file: result.label for result in classify_files("recordings")}
     """
-    job = batch.Job(Analysis.of(model, speaker, speaking_task), channel)
+    job = batch.Job(Analysis.of(model, speaker, speaking_task), channel, track)
     recordings = batch.recordings([paths] if isinstance(paths, str | PathLike) else paths)
     for _, messages in job.run(recordings):
         try:
@@ -68,6 +71,7 @@ def timeline(
     speaker: str | None = None,
     speaking_task: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
 ) -> Iterator[Message]:
     """The predictions, utterances and prosody that the daemon would publish for this audio.
 
@@ -76,4 +80,4 @@ def timeline(
     >>> [each.label for each in timeline("interview.wav") if isinstance(each, Utterance)]
     """
     analysis = Analysis.of(model, speaker, speaking_task)
-    return analysis.timeline(frames_of(audio, rate_hz, channel), stream_name(audio))
+    return analysis.timeline(frames_of(audio, rate_hz, channel, track), stream_name(audio))

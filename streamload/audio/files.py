@@ -11,12 +11,16 @@ import av
 import numpy as np
 from av.audio.frame import format_dtypes
 
-from streamload.audio.container import Track, open_track
+from streamload.audio.channels import BLOCKS_PER_S, MEMORY_BLOCKS
 from streamload.audio.resample import Conditioner, Samples
+from streamload.audio.timestamps import Placed
+from streamload.audio.track import Track, open_track
 from streamload.errors import InputError, StreamloadWarning
 from streamload.frontend.frames import RATE_HZ, Floats
 
 CHUNK_S = 4
+RESAMPLER_S = 0.1  # how far it looks each way
+MIXER_S = MEMORY_BLOCKS / BLOCKS_PER_S
 
 File = str | PathLike[str]
 
@@ -25,20 +29,25 @@ def decode(
     path: File,
     *,
     channel: int | None = None,
+    track: int | None = None,
     start_s: float | None = None,
     end_s: float | None = None,
 ) -> Iterator[Floats]:
     """A file, or the part between two times, in chunks of a few seconds.
 
-    `channel` counts from 1; without it all are mixed. A file that is cut short or damaged gives
-    what it has, with a warning. One that has nothing raises `InputError` at the first chunk.
+    Times are the container's: a gap in its timestamps, or before late audio, is silence.
+    `channel` and `track` count from 1; without a channel all are mixed. A file that is cut short or
+    damaged gives what it has, with a warning. One that has nothing raises `InputError` at once.
     """
     start_s, end_s = start_s or 0.0, math.inf if end_s is None else end_s
     try:
         if not 0 <= start_s < end_s - 1 / RATE_HZ:
             raise InputError(f"{start_s:g} s to {end_s:g} s is not a span of time")
-        with open_track(Path(path)) as track:
-            decoder = _Decoder(track, channel)
+        with open_track(Path(path), track) as opened:
+            if track is None and opened.count > 1:
+                used = f"using audio track {opened.number} of {opened.count}"
+                warnings.warn(f"{path}: {used}; --track chooses", StreamloadWarning, stacklevel=2)
+            decoder = _Decoder(opened, channel)
             yield from decoder.between(start_s, end_s)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -50,17 +59,19 @@ def read(
     path: File,
     *,
     channel: int | None = None,
+    track: int | None = None,
     start_s: float | None = None,
     end_s: float | None = None,
 ) -> Floats:
     """All that `decode` gives, as one array."""
-    return np.concatenate(list(decode(path, channel=channel, start_s=start_s, end_s=end_s)))
+    chunks = decode(path, channel=channel, track=track, start_s=start_s, end_s=end_s)
+    return np.concatenate(list(chunks))
 
 
 def duration_s(path: File) -> float:
     """The length that a file states or suggests, without decoding it; 0 if there is none."""
     try:
-        with open_track(Path(path)) as track:
+        with open_track(Path(path), 1) as track:
             return track.stated_s or 0.0
     except InputError:
         return 0.0
@@ -74,22 +85,25 @@ class _Decoder:
 
     def between(self, start_s: float, end_s: float) -> Iterator[Floats]:
         # Starting on a whole second puts the resampler in the phase that it has in a full read.
-        lead_in_s = max(0, math.floor(start_s - 0.1))
+        lead_in_s = max(0, math.floor(start_s - RESAMPLER_S - MIXER_S))
         self._position = lead_in_s * RATE_HZ
         first = round(start_s * RATE_HZ)
-        for chunk in self._condition(self._blocks(lead_in_s, end_s + 0.1)):
+        for chunk in self._condition(self._blocks(lead_in_s, end_s + RESAMPLER_S)):
+            end_s = min(end_s, self._track.end_s)
             stop = round(min(len(chunk), end_s * RATE_HZ - self._position))
             part = chunk[max(0, first - self._position) : max(0, stop)]
             self._position += len(chunk)
             if len(part):
                 yield part
-        if self._position <= first:
+        if min(self._position, end_s * RATE_HZ) <= first:
             raise InputError(f"no audio after {start_s:g} s" if start_s else "it holds no audio")
 
     def doubts(self) -> Iterator[str]:
         if self._track.is_damaged:
             read_s = self._position / RATE_HZ
             yield f"the file is cut short or damaged; using the {read_s:.1f} s that can be read"
+        if (jump_s := self._track.first_jump_s) is not None:
+            yield f"its timestamps jump by hours at {jump_s:.1f} s; later times leave the jump out"
         if self._bad_samples:
             yield f"{self._bad_samples} samples are NaN or far beyond full scale; taken as silence"
 
@@ -103,23 +117,43 @@ class _Decoder:
             self._bad_samples += conditioner.bad_samples
 
     def _blocks(self, start_s: float, end_s: float) -> Iterator[tuple[int, Samples]]:
-        """Rates and (samples, channels). Codec frames are tiny, so FFmpeg joins them first."""
-        frames = self._track.frames(start_s)
-        for (rate_hz, *_), run in groupby(frames, lambda timed: _setup(timed[1])):
-            fifo, early = av.AudioFifo(), 0
-            for time_s, frame in run:
-                if time_s >= end_s:
-                    break
-                early += max(0, min(frame.samples, round((start_s - time_s) * rate_hz)))
-                frame.pts = None  # or the queue refuses a gap
-                fifo.write(frame)
-                if fifo.samples >= CHUNK_S * rate_hz:
-                    yield rate_hz, _drained(fifo)[early:]
-                    early = 0
-            if fifo.samples:
-                yield rate_hz, _drained(fifo)[early:]
-            if time_s >= end_s:
-                return
+        """Rates and (samples, channels), from `start_s` on without a break."""
+        frames = _until(end_s, self._track.frames(start_s))
+        for (rate_hz, *_), run in groupby(frames, lambda placed: _setup(placed[1])):
+            count = 0
+            for samples in _joined(run, rate_hz, start_s):
+                count += len(samples)
+                yield rate_hz, samples
+            start_s += count / rate_hz
+
+
+def _until(end_s: float, frames: Iterable[Placed]) -> Iterator[Placed]:
+    """The frame after the end is kept too, to show how far a gap reaches."""
+    for time_s, frame in frames:
+        yield min(time_s, end_s), frame
+        if time_s >= end_s:
+            return
+
+
+def _joined(frames: Iterable[Placed], rate_hz: int, start_s: float) -> Iterator[Samples]:
+    """Gaps are filled and overlaps dropped. Codec frames are tiny, so FFmpeg queues them."""
+    fifo, count, early = av.AudioFifo(), 0, 0
+    for time_s, frame in frames:
+        step = round((time_s - start_s) * rate_hz) - count
+        step = 0 if count and abs(step) == 1 else step  # mere rounding
+        if step <= -frame.samples:
+            continue
+        if fifo.samples and (step or fifo.samples >= CHUNK_S * rate_hz):
+            yield _drained(fifo)[early:]
+            early = 0
+        for left in range(step, 0, -CHUNK_S * rate_hz):
+            yield np.zeros((min(left, CHUNK_S * rate_hz), frame.layout.nb_channels), np.float32)
+        early += max(0, -step)
+        count += step + frame.samples
+        frame.pts = None  # or the queue refuses a gap
+        fifo.write(frame)
+    if fifo.samples:
+        yield _drained(fifo)[early:]
 
 
 def _setup(frame: av.AudioFrame) -> tuple[int, str, str]:

@@ -2,13 +2,14 @@
 
 import time
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from streamload.audio.block import Block
-from streamload.audio.container import open_track
 from streamload.audio.files import decode
+from streamload.audio.track import open_track
 from streamload.errors import InputError, StreamloadWarning
 from streamload.frontend.frames import RATE_HZ
 
@@ -18,19 +19,25 @@ class FileSource:
 
     live = False
 
-    def __init__(self, path: Path, *, channel: int | None = None, start_s: float = 0) -> None:
-        self.rate_hz: int | None = None
-        self._chunks = decode(path, channel=channel, start_s=start_s)
+    def __init__(
+        self,
+        path: Path,
+        *,
+        channel: int | None = None,
+        track: int | None = None,
+        start_s: float = 0,
+        replay_s: float = 0,
+    ) -> None:
+        """The first `replay_s` from `start_s` were played before, and are not waited for."""
+        self._chunks = decode(path, channel=channel, track=track, start_s=start_s)
         self._decoded = np.empty(0, np.float32)
-        self._due = 0.0
+        self._due, self._replay_s = 0.0, replay_s
         if not start_s:  # a bad file is refused at the start; later it can only end early
             self._decoded = next(self._chunks)
-        if path.is_file() and len(self._decoded):
-            with open_track(path) as track:
-                self.rate_hz = next(track.frames())[1].sample_rate
+        self.rate_hz = _own_rate_hz(path, track)
 
     def start(self) -> None:
-        self._due = time.monotonic()
+        self._due, self._replay_s = time.monotonic() - self._replay_s, 0
 
     def stop(self) -> None:
         """The file simply waits."""
@@ -47,3 +54,10 @@ class FileSource:
             time.sleep(early_s)
         late_s = time.monotonic() - self._due
         return Block(samples, time.time() - late_s, last=not len(self._decoded))
+
+
+def _own_rate_hz(path: Path, track: int | None) -> int | None:
+    if path.is_file():  # a pipe cannot be opened twice
+        with suppress(InputError), open_track(path, track) as opened:
+            return next((frame.sample_rate for _, frame in opened.frames()), None)
+    return None

@@ -41,6 +41,10 @@ def predict(
     channel: Annotated[
         int | None, Option(min=1, help="The channel to hear, from 1. Default: all, mixed.")
     ] = None,
+    track: Annotated[
+        int | None,
+        Option(min=1, help="The audio track to hear, from 1. Default: the one a player chooses."),
+    ] = None,
     out: export_options.Out = None,
     plot: export_options.Plot = None,
     replace: export_options.Replace = False,
@@ -64,24 +68,34 @@ def predict(
     from streamload.outputs.exports import needs_timeline
     from streamload.outputs.exports.batch import check_all
 
+    if replace and not (out or plot):
+        raise InputError("--replace is for exports: give --out or --plot too")
     recordings, models = batch.recordings(files), model or ["emotion"]
     paths = export_options.paths(out, plot)
     check_all(paths, {each.name: each.given for each in recordings}, replace=replace)
     timeline = timeline or any(map(needs_timeline, paths))
     with ExitStack() as stack:
         if tables.are_tables(recordings):
-            if timeline or prosody or speaker or channel:
-                raise InputError(f"{files[0]} is not audio: it has no timeline, voice or channel")
+            for_audio = {
+                "timeline": timeline,
+                "--prosody": prosody,
+                "--speaker": speaker,
+                "--channel": channel,
+                "--track": track,
+                "--scheduler": scheduler,
+            }
+            if given := [name for name, value in for_audio.items() if value not in (None, False)]:
+                raise InputError(f"{files[0]} is not audio, so it can have no {given[0]}")
             outcomes = tables.run(recordings, models, speaking_task)
         else:
             analysis = Analysis.of(models, speaker, speaking_task)
-            if scheduler:
+            if scheduler is not None:
                 need("cluster", "distributed")
                 from streamload_tools.parallel import cluster
 
                 stack.enter_context(cluster(scheduler))
-            job = batch.Job(analysis, channel, timeline, prosody, progress=True)
-            outcomes = job.run(recordings, on_cluster=bool(scheduler))
+            job = batch.Job(analysis, channel, track, timeline, prosody, progress=True)
+            outcomes = job.run(recordings, on_cluster=scheduler is not None)
         _report(stack.enter_context(closing(outcomes)), paths, replace, as_json)
 
 

@@ -141,7 +141,7 @@ def test_files_of_the_same_name_each_get_their_own_export(predict, clip):
         shutil.copy(clip, name)
     code, lines, _ = predict("in", "--out={name}.TextGrid", "--out=all.csv")
     assert (code, len(pd.read_csv("all.csv"))) == (0, len(lines))
-    assert {path.stem for path in Path().glob("*.TextGrid")} == {"x", "X-2", "x-2-2"}
+    assert {path.stem for path in Path().glob("*.TextGrid")} == {"x", "X-3", "x-2"}
 
 
 def test_progress_through_a_long_file_changes_nothing(predict, speech, monkeypatch):
@@ -167,6 +167,10 @@ def test_progress_through_a_long_file_changes_nothing(predict, speech, monkeypat
         ("table.csv", "does not score tables"),
         ("empty", "holds no audio or video files"),
         ("clip.wav --channel=2", "no channel 2"),
+        ("clip.wav --track=2", "no audio track 2"),
+        ("clip.wav --replace", "--replace is for exports"),
+        ("table.csv --scheduler=127.0.0.1:1", "no --scheduler"),
+        ("table.csv --track=1", "no --track"),
         ("clip.wav --model=absent", "no model 'absent'"),
         ("clip.wav --model=empty", "model.json is missing"),
         ("clip.wav --model=incomplete", "encoder.onnx is missing"),
