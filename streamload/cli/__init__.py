@@ -113,7 +113,7 @@ def main(arguments: list[str] | None = None) -> None:
         except (StreamloadError, OSError) as error:
             tell(error)
             sys.exit(2 if isinstance(error, USERS_MISTAKES) else 1)
-        except (KeyboardInterrupt, SystemExit) as ending:
+        except BaseException as ending:  # an interrupted import may raise an ImportError
             if came and getattr(ending, "code", None) != 0:  # to some, a signal is the usual end
                 sys.exit(128 + came[0])
             raise

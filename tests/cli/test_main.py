@@ -49,3 +49,15 @@ def test_a_signal_ends_a_command_with_its_exports_written(speech, tmp_path, endi
     assert (predict.returncode, complaints) == (128 + ending, b"")
     assert "emotion prediction" in (tmp_path / "a.TextGrid").read_text()
     assert {path.name for path in tmp_path.iterdir()} == {"long.wav", "a.TextGrid"}
+
+
+def test_an_interrupt_that_a_library_disguises_gives_no_traceback(monkeypatch):
+    def names():
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt as interrupt:
+            raise ImportError("initialization failed") from interrupt
+
+    monkeypatch.setattr("streamload.baselines.names", names)
+    with pytest.raises(SystemExit, match="143"):
+        main(["speakers"])
