@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from streamload.errors import InputError
 
-TRAINING_MODULES = ("torch", "sklearn", "skl2onnx", "hmmlearn")
+TRAINING_MODULES = ("torch", "sklearn", "onnx")
 
 
 def need(extra: str, *modules: str) -> None:

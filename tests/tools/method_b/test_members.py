@@ -7,6 +7,7 @@ from streamload.runtime import session
 from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.crbm import Crbm
 from streamload_tools.method_b.linear import one_against_all
+from streamload_tools.regression import logistic_regression
 
 SETTINGS = [(name, setting) for name, member in MEMBERS.items() for setting in member.grid]
 
@@ -55,9 +56,33 @@ def test_the_exported_gda_matches_scikit_learn(classes):
     np.testing.assert_allclose(probabilities, original, atol=1e-4)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_exported_logistic_regression_matches_scikit_learn(classes):
+    rows, labels = blobs([60] * classes, 0, spread=1)
+    original = logistic_regression(0.2, tol=1e-3).fit(rows, labels).predict_proba(rows)
+    probabilities = exported(MEMBERS["logistic"].fit(rows, labels, 0, c=0.2), rows)
+    np.testing.assert_allclose(probabilities, original, atol=1e-4)
+
+
+def test_the_exported_forest_parts_values_that_are_one_float_apart():
+    low = np.nextafter(np.float32(1000), np.float32(2000))
+    rows = np.repeat([[low], [np.nextafter(low, np.float32(2000))]], 20, axis=0)
+    labels = np.repeat([0, 1], 20)
+    forest = MEMBERS["forest"].fit(rows, labels, 0, leaves=16)
+    np.testing.assert_allclose(exported(forest, rows), np.eye(2)[labels], atol=1e-6)
+
+
 def test_the_crbm_sums_over_every_hidden_state():
     torch.manual_seed(0)
     machine, x = Crbm(5, 4, 3), torch.randn(6, 5)
     states = torch.cartesian_prod(*[torch.tensor([0.0, 1.0])] * 4)
     goodness = (machine.to_hidden(x)[:, None] + machine.u) @ states.T + machine.d[:, None]
     torch.testing.assert_close(machine(x), goodness.logsumexp(dim=2))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_penalty_is_the_same_with_every_scikit_learn():
+    rows, labels = blobs([60, 60], 0, spread=1)
+    fitted = logistic_regression(0.01, tol=1e-8).fit(rows.astype(float), labels)
+    misses = labels - fitted.predict_proba(rows)[:, 1]
+    np.testing.assert_allclose(fitted.coef_[0], 0.01 * misses @ rows, atol=1e-5)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 from streamload.frontend.frames import Floats
@@ -44,7 +43,7 @@ def make_targets(
     features = without_voices(scale(heard.astype(np.float64)), classes, voices, is_labelled)
 
     known = classes[is_labelled]
-    teacher = LogisticRegression(C=TEACHER_C, class_weight="balanced", max_iter=500)
+    teacher = logistic_regression(TEACHER_C)
     probabilities = teacher.fit(features[is_labelled], known).predict_proba(features)
     given = np.eye(len(names))[known] * (1 - SMOOTHING) + SMOOTHING / len(names)
     probabilities[is_labelled] += (1 - TEACHER_SHARE) * (given - probabilities[is_labelled])

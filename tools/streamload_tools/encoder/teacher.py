@@ -13,7 +13,7 @@ from streamload.models.encoder import scaled
 from streamload_tools.cache import cached, digest
 from streamload_tools.encoder.device import device, embed, has_bfloat16
 from streamload_tools.encoder.network import Network
-from streamload_tools.encoder.whisper import pretrained
+from streamload_tools.encoder.whisper import REVISIONS, pretrained
 from streamload_tools.progress import track
 
 SIZE = "small"
@@ -42,6 +42,6 @@ def teacher_features(clips: Sequence[Floats]) -> Floats:
     for start in track(starts, f"Listening with whisper-{SIZE}", len(starts)):
         rows = order[start : start + BATCH_CLIPS]
         group = [clips[row][: len(clips[rows[0]])] for row in rows]
-        key = digest(SIZE, BLOCKS, POOLED_BLOCKS, *group)
+        key = digest(REVISIONS[SIZE], BLOCKS, POOLED_BLOCKS, *group)
         parts.append(cached(paths.cache_dir(), key, partial(hear, group)))
     return np.concatenate(parts)[np.argsort(order)]

@@ -14,6 +14,12 @@ from streamload_tools.cache import cached, digest, file_digest
 from streamload_tools.encoder.export import export
 from streamload_tools.encoder.network import Network
 
+# Commits of each repository, so that a change there cannot alter what is trained here.
+REVISIONS = {
+    "tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+}
 FROZEN_BLOCKS = {"tiny": 2, "base": 3}
 LAYERS = {
     "attention_norm": "self_attn_layer_norm",
@@ -26,7 +32,8 @@ LAYERS = {
 
 def pretrained(size: str = "tiny", blocks: int = 2, *, halved: bool = False) -> Network:
     """The first blocks of `openai/whisper-<size>`."""
-    with safe_open(hf_hub_download(f"openai/whisper-{size}", "model.safetensors"), "pt") as file:
+    path = hf_hub_download(f"openai/whisper-{size}", "model.safetensors", revision=REVISIONS[size])
+    with safe_open(path, "pt") as file:
 
         def read(name: str) -> torch.Tensor:
             return file.get_tensor(f"model.encoder.{name}")

@@ -1,15 +1,64 @@
 """A random forest, bounded so that it stays small on disk and quick to load."""
 
+import numpy as np
+from numpy.typing import NDArray
+from onnx.helper import make_node
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from streamload.frontend.frames import Floats
-from streamload_tools.method_b.member import FromSklearn, Labels, Member
+from streamload_tools.method_b.member import Labels, Member, graph
 
 TREES = 60
 MOST_ROWS_A_TREE = 1500
 
 
-def _fit(components: Floats, labels: Labels, seed: int, *, leaves: int) -> FromSklearn:
+class Forest:
+    def __init__(self, fitted: RandomForestClassifier) -> None:
+        self._fitted = fitted
+
+    def probabilities(self, components: Floats) -> Floats:
+        return self._fitted.predict_proba(components).astype(np.float32)
+
+    def onnx(self) -> bytes:
+        """A regression on the class shares, since ONNX's classifier treats two classes apart."""
+        trees = [_attributes(*numbered) for numbered in enumerate(self._fitted.estimators_)]
+        node = make_node(
+            "TreeEnsembleRegressor",
+            ["components"],
+            ["probabilities"],
+            domain="ai.onnx.ml",
+            aggregate_function="AVERAGE",
+            n_targets=self._fitted.n_classes_,
+            **{name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]},
+        )
+        return graph([node], {}, self._fitted.n_features_in_, self._fitted.n_classes_)
+
+
+def _attributes(number: int, estimator: DecisionTreeClassifier) -> dict[str, NDArray]:
+    """One tree's part of the ONNX operator's lists."""
+    tree = estimator.tree_
+    is_leaf, shares = tree.children_left < 0, tree.value[:, 0]
+    leaves, classes = np.nonzero(shares * is_leaf[:, None])
+    # Round down, or a value just above a threshold could fall on its other side.
+    rounded = tree.threshold.astype(np.float32)
+    thresholds = np.where(rounded > tree.threshold, np.nextafter(rounded, -np.inf), rounded)
+    return {
+        "nodes_treeids": np.full(tree.node_count, number),
+        "nodes_nodeids": np.arange(tree.node_count),
+        "nodes_modes": np.where(is_leaf, "LEAF", "BRANCH_LEQ"),
+        "nodes_featureids": tree.feature.clip(0),
+        "nodes_values": thresholds,
+        "nodes_truenodeids": tree.children_left.clip(0),
+        "nodes_falsenodeids": tree.children_right.clip(0),
+        "target_treeids": np.full(len(leaves), number),
+        "target_nodeids": leaves,
+        "target_ids": classes,
+        "target_weights": shares[leaves, classes],
+    }
+
+
+def _fit(components: Floats, labels: Labels, seed: int, *, leaves: int) -> Forest:
     forest = RandomForestClassifier(
         TREES,
         max_leaf_nodes=leaves,
@@ -17,7 +66,7 @@ def _fit(components: Floats, labels: Labels, seed: int, *, leaves: int) -> FromS
         class_weight="balanced",
         random_state=seed,
     )
-    return FromSklearn(forest.fit(components, labels))
+    return Forest(forest.fit(components, labels))
 
 
 FOREST = Member(_fit, [{"leaves": 16}, {"leaves": 64}])

@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from streamload.frontend.frames import Floats
-from streamload_tools.method_b.member import FromSklearn, FromTorch, Labels, Member
+from streamload_tools.method_b.member import FromTorch, Labels, Member
+from streamload_tools.regression import logistic_regression
 
 MARGIN_LOGITS = 2.0  # a margin is no probability; the blend corrects this guess at its scale
 
@@ -31,19 +32,21 @@ def _svm(components: Floats, labels: Labels, seed: int, *, c: float) -> FromTorc
     return _affine(MARGIN_LOGITS * weight, MARGIN_LOGITS * bias)
 
 
-def _logistic(components: Floats, labels: Labels, seed: int, *, c: float) -> FromSklearn:
-    regression = LogisticRegression(C=c, class_weight="balanced", tol=1e-3, max_iter=500)
-    return FromSklearn(regression.fit(components, labels))
+def _logistic(components: Floats, labels: Labels, seed: int, *, c: float) -> FromTorch:
+    regression = logistic_regression(c, tol=1e-3)
+    return _from_scikit_learn(regression.fit(components, labels))
 
 
 def _gda(components: Floats, labels: Labels, seed: int, *, shrinkage: float) -> FromTorch:
     classes = labels.max() + 1
     analysis = LinearDiscriminantAnalysis("lsqr", shrinkage, priors=np.full(classes, 1 / classes))
-    analysis.fit(components, labels)
-    # Not through skl2onnx, which doubles the logit when there are two classes.
-    missing = classes - len(analysis.coef_)
-    weight = np.pad(analysis.coef_, ((missing, 0), (0, 0)))
-    return _affine(weight, np.pad(analysis.intercept_, (missing, 0)))
+    return _from_scikit_learn(analysis.fit(components, labels))
+
+
+def _from_scikit_learn(fitted: LogisticRegression | LinearDiscriminantAnalysis) -> FromTorch:
+    missing = len(fitted.classes_) - len(fitted.coef_)  # of two classes, the first has no logit
+    weight = np.pad(fitted.coef_, ((missing, 0), (0, 0)))
+    return _affine(weight, np.pad(fitted.intercept_, (missing, 0)))
 
 
 def _affine(weight: np.ndarray, bias: np.ndarray) -> FromTorch:

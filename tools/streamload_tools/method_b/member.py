@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+import onnx
 import torch
 from numpy.typing import NDArray
-from skl2onnx import to_onnx
-from skl2onnx.common.data_types import FloatTensorType
-from sklearn.base import BaseEstimator
+from onnx import helper, numpy_helper
 
 from streamload.frontend.frames import Floats
 
 Labels = NDArray[np.intp]  # class numbers; every class from 0 up occurs
 Setting = Mapping[str, Any]
 OPSET = 17
+ML_OPSET = 3
 
 
 class Classifier(Protocol):
@@ -33,24 +33,16 @@ class Member:
     grid: Sequence[Setting]  # the most cautious first, since it wins close contests
 
 
-@dataclass(frozen=True)
-class FromSklearn:
-    estimator: BaseEstimator
-    export_options: Setting | None = None
-
-    def probabilities(self, components: Floats) -> Floats:
-        return self.estimator.predict_proba(components).astype(np.float32)
-
-    def onnx(self) -> bytes:
-        graph = to_onnx(
-            self.estimator,
-            name="member",  # the default is random, and a seed must fix every byte
-            initial_types=[("components", FloatTensorType([None, self.estimator.n_features_in_]))],
-            options={"zipmap": False, **(self.export_options or {})},
-            target_opset={"": OPSET, "ai.onnx.ml": 3},
-        )
-        graph.opset_import.sort(key=lambda opset: opset.domain)  # its order varies by process
-        return graph.SerializeToString()
+def graph(
+    nodes: Sequence[onnx.NodeProto], constants: Mapping[str, NDArray], width: int, classes: int
+) -> bytes:
+    """The ONNX file in which `nodes` lead from `components` to `probabilities`."""
+    given = helper.make_tensor_value_info("components", onnx.TensorProto.FLOAT, ["rows", width])
+    made = helper.make_tensor_value_info("probabilities", onnx.TensorProto.FLOAT, ["rows", classes])
+    stored = [numpy_helper.from_array(array, name) for name, array in constants.items()]
+    opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", ML_OPSET)]
+    body = helper.make_graph(nodes, "member", [given], [made], stored)
+    return helper.make_model_gen_version(body, opset_imports=opsets).SerializeToString()
 
 
 class FromTorch:

@@ -1,15 +1,42 @@
 """k nearest neighbours, among a condensed set of points."""
 
 import numpy as np
+from onnx.helper import make_node
 from sklearn.cluster import KMeans
 from sklearn.neighbors import KNeighborsClassifier
 
 from streamload.frontend.frames import Floats
-from streamload_tools.method_b.member import FromSklearn, Labels, Member
+from streamload_tools.method_b.member import Labels, Member, graph
 
 # An equal number for each class balances the vote, and bounds the model's size and cost.
 MOST_POINTS = 64
 FEWEST_POINTS = 8
+
+
+class Neighbours:
+    def __init__(self, points: Floats, labels: Labels, k: int) -> None:
+        self._points, self._labels, self._k = points, labels, k
+        self._vote = KNeighborsClassifier(k, algorithm="brute").fit(points, labels)
+
+    def probabilities(self, components: Floats) -> Floats:
+        return self._vote.predict_proba(components).astype(np.float32)
+
+    def onnx(self) -> bytes:
+        """The nearest points p to x are those with the greatest x.p - p.p / 2."""
+        classes = len(self._vote.classes_)
+        constants = {
+            "points": self._points.astype(np.float32),
+            "bias": -np.square(self._points).sum(axis=1, dtype=np.float32) / 2,
+            "k": np.array([self._k], np.int64),
+            "ballots": np.eye(classes, dtype=np.float32)[self._labels],
+        }
+        nodes = [
+            make_node("Gemm", ["components", "points", "bias"], ["nearness"], transB=1),
+            make_node("TopK", ["nearness", "k"], ["greatest", "nearest"]),
+            make_node("Gather", ["ballots", "nearest"], ["votes"]),
+            make_node("ReduceMean", ["votes"], ["probabilities"], axes=[1], keepdims=0),
+        ]
+        return graph(nodes, constants, self._points.shape[1], classes)
 
 
 def _condense(points: Floats, count: int, seed: int) -> Floats:
@@ -20,13 +47,12 @@ def _condense(points: Floats, count: int, seed: int) -> Floats:
     return means.fit(distinct).cluster_centers_
 
 
-def _fit(components: Floats, labels: Labels, seed: int, *, k: int) -> FromSklearn:
+def _fit(components: Floats, labels: Labels, seed: int, *, k: int) -> Neighbours:
     sizes = np.bincount(labels)
     count = int(np.clip(sizes.min(), FEWEST_POINTS, MOST_POINTS))
     kept = [_condense(components[labels == label], count, seed) for label in range(len(sizes))]
     kept_labels = np.repeat(np.arange(len(sizes)), [len(points) for points in kept])
-    vote = KNeighborsClassifier(min(k, len(kept_labels) // 2), algorithm="brute")
-    return FromSklearn(vote.fit(np.concatenate(kept), kept_labels), {"optim": "cdist"})
+    return Neighbours(np.concatenate(kept), kept_labels, min(k, len(kept_labels) // 2))
 
 
 KNN = Member(_fit, [{"k": 20}, {"k": 9}])
