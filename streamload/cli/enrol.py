@@ -26,6 +26,12 @@ def enrol(
     channel: Annotated[
         int | None, Option(min=1, help="The files' channel to use, from 1. Default: all, mixed.")
     ] = None,
+    track: Annotated[
+        int | None,
+        Option(
+            min=1, help="The files' audio track, from 1. Default: the one a player would choose."
+        ),
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace an earlier baseline.")] = False,
 ) -> None:
     """Store a speaker's ordinary voice as a baseline. It is as private as a recording.
@@ -38,10 +44,13 @@ def enrol(
 
     if files and device is not None:
         raise InputError("--device names a microphone, but files were given: leave one out")
-    if not files and channel:
-        raise InputError("--channel applies to files, and none was given")
+    if not files and (channel or track):
+        raise InputError("--channel and --track apply to files, and none was given")
     path = baselines.check_free(name, replace=replace)
-    heard = [analyse(read(file, channel=channel)) for file in files] if files else [_listen(device)]
+    if files:
+        heard = [analyse(read(file, channel=channel, track=track)) for file in files]
+    else:
+        heard = [_listen(device)]
     kept_s = baselines.save(name, baselines.join(heard), replace=replace)
     print(f"Enrolled {name} from {kept_s:.0f} s of speech, in {path}")
     print(

@@ -32,3 +32,11 @@ def test_enrol_from_the_microphone(microphone, speech, tmp_path):
             player.terminate()
     assert code == 0
     assert 14.5 < baselines.speech_s(baselines.load("ada")) < 17
+
+
+def test_enrol_from_a_chosen_track(speech, tmp_path):
+    tracks = [write_wav(tmp_path / f"{gain}.wav", gain * speech) for gain in (0, 1)]
+    both = tmp_path / "both.mka"
+    inputs = ["-i", tracks[0], "-i", tracks[1], "-map", "0", "-map", "1"]
+    subprocess.run(["ffmpeg", "-v", "error", *inputs, "-c", "copy", both], check=True)
+    assert [cli("enrol", "ada", both, "--track", n).returncode for n in (1, 2)] == [2, 0]

@@ -17,7 +17,8 @@ from support.media import write_wav
         ("bridge osc --port 1 --port 2", "--port was given 2 times"),
         ("service --launchd --systemd", "--launchd/--systemd was given 2 times"),
         ("enrol ada a.wav --device Yeti", "--device names a microphone"),
-        ("enrol ada --channel 2", "--channel"),
+        ("enrol ada --channel 2", "apply to files"),
+        ("enrol ada --track 2", "apply to files"),
     ],
 )
 def test_an_option_that_would_be_ignored_is_refused(capsys, line, cause):
