@@ -4,7 +4,7 @@ import numpy as np
 
 from streamload import baselines
 from support.daemon import STREAMLOAD, bodies, cli
-from support.media import write_wav
+from support.media import ffmpeg, write_wav
 
 
 def test_enrol_from_a_file_then_use_list_and_delete(demo_clip):
@@ -38,5 +38,5 @@ def test_enrol_from_a_chosen_track(speech, tmp_path):
     tracks = [write_wav(tmp_path / f"{gain}.wav", gain * speech) for gain in (0, 1)]
     both = tmp_path / "both.mka"
     inputs = ["-i", tracks[0], "-i", tracks[1], "-map", "0", "-map", "1"]
-    subprocess.run(["ffmpeg", "-v", "error", *inputs, "-c", "copy", both], check=True)
+    ffmpeg(*inputs, "-c", "copy", both)
     assert [cli("enrol", "ada", both, "--track", n).returncode for n in (1, 2)] == [2, 0]
