@@ -23,10 +23,12 @@ Plot = Annotated[
 Replace = Annotated[bool, typer.Option("--replace", help="Write over exports that exist.")]
 
 
-def paths(out: list[Path] | None, plot: Path | None) -> list[Path]:
+def paths(out: list[Path] | None, plot: Path | None, replace: bool = False) -> list[Path]:
     """Every export that the options ask for."""
     from streamload.outputs.exports import PICTURES
 
+    if replace and not (out or plot):
+        raise InputError("--replace has nothing to replace without --out or --plot")
     if plot and plot.suffix.lower() not in PICTURES:
         raise InputError(f"--plot draws a {', '.join(PICTURES)} file, not {plot}")
     return [*(out or []), *([plot] if plot else [])]

@@ -75,6 +75,8 @@ def service(
     settings.load(config)  # a mistake should show now, not at the next login
     made = (service.launchd if launchd else service.systemd)(config)
     if str(out) == "-":
+        if replace:
+            raise InputError("--replace has nothing to replace with --out -")
         print(made.text, end="")
         return
     path = out or made.path

@@ -16,6 +16,7 @@ from support.media import write_wav
         ("predict a.wav --plot a.png --json --plot b.png", "--plot was given 2 times"),
         ("bridge osc --port 1 --port 2", "--port was given 2 times"),
         ("service --launchd --systemd", "--launchd/--systemd was given 2 times"),
+        ("service --out - --replace", "nothing to replace"),
         ("enrol ada a.wav --device Yeti", "--device names a microphone"),
         ("enrol ada --channel 2", "apply to files"),
         ("enrol ada --track 2", "apply to files"),
