@@ -30,7 +30,7 @@ def data(tmp_path):
         (["fold=1"], {"one": 2, "two": 2}),
         (["Fold = 2, 3"], {"one": 4, "two": 2}),
         (["one:fold!=1"], {"one": 4, "two": 4}),
-        (["one:fold!=1,2", "emotion!=boredom"], {"one": 2, "two": 2}),
+        (["one:fold!=1,2", "emotion!=aweom"], {"one": 2, "two": 2}),
     ],
 )
 def test_conditions_pick_rows(data, where, counts):
@@ -61,5 +61,5 @@ def test_a_slip_is_refused(data, condition, cause):
 
 
 def test_leaving_out_a_value_that_no_row_has_is_pointed_out(data):
-    with pytest.warns(StreamloadWarning, match="no row has 'bored'"):
-        load(data[:2], label="emotion", where=["emotion!=bored"])
+    with pytest.warns(StreamloadWarning, match="no row has 'awe'"):
+        load(data[:2], label="emotion", where=["emotion!=awe"])

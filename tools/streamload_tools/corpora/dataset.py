@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamload.errors import InputError, StreamloadWarning
-from streamload_tools.corpora.layouts import is_published
 from streamload_tools.corpora.speakers import person
 from streamload_tools.corpora.spelling import heading_key, listing, usual_spellings
 
@@ -125,11 +124,12 @@ class Dataset:
     @cached_property
     def grouping(self) -> Grouping:
         """Speakers if there are several; else the widest unit that leaves every label to learn."""
-        if len({row.speaker_id for row in self.rows} - {None}) > 1:
+        if len({row.person for row in self.rows} - {None}) > 1:
             return "speaker"
         units: tuple[Grouping, ...] = ("session", "block", "recording")
         for unit in units:
-            if unit != "recording" and not all(row.value(unit) for row in self.rows):
+            is_named = unit == "recording" or all(row.value(unit) for row in self.rows)
+            if not is_named and not (unit == "session" and self._is_one_person_in_folders):
                 continue
             pairs = set(zip((row.label for row in self.rows), self._groups(unit), strict=True))
             if min(Counter(label for label, _ in pairs).values(), default=0) > 1:
@@ -153,14 +153,34 @@ class Dataset:
                 return [row.recording for row in self.rows]
         return [str(index) for index in range(len(self))]
 
+    @property
+    def _is_one_person_in_folders(self) -> bool:
+        return len({row.corpus for row in self.rows if row.person}) > 1
+
     def _voices(self) -> list[str]:
-        """One study's sessions often lie in separate folders, with the same people in each."""
-        ids = [row.speaker_id or row.recording for row in self.rows]
         first: dict[str, str] = {}
-        merged = [
-            first.setdefault(row.speaker, own)
-            if row.speaker and not is_published(row.corpus)
-            else own
-            for row, own in zip(self.rows, ids, strict=True)
-        ]
-        return merged if len(set(merged)) > 1 else ids
+        return [first.setdefault(row.voice, row.speaker_id or row.recording) for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Source:
+    """One DATA argument, read but not yet filtered or labelled."""
+
+    path: Path
+    dataset: Dataset
+    faults: dict[int, str] = field(default_factory=dict)  # why a row cannot be used, by index
+
+    @property
+    def headings(self) -> list[str]:
+        return list(dict.fromkeys(key for row in self.dataset.rows for key in row.columns))
+
+    @property
+    def names(self) -> list[str]:
+        """What a condition may call it: its corpus, its folder, or its file."""
+        corpus = [row.corpus for row in self.dataset.rows[:1]]
+        return [*corpus, folder_name(self.path), self.path.stem, self.path.name]
+
+
+def folder_name(path: Path) -> str:
+    """The name of a corpus that is not a published one: that of the folder that holds it."""
+    return (path.resolve() if path.is_dir() else path.parent.resolve()).name

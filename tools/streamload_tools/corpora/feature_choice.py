@@ -11,6 +11,7 @@ import numpy as np
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.prosody import MEASURES
 from streamload_tools.corpora import headings
+from streamload_tools.corpora.roles import Roles
 from streamload_tools.corpora.sheets.numbers import Parsed
 from streamload_tools.corpora.sheets.sheet import Sheet
 from streamload_tools.corpora.spelling import heading_key, listing
@@ -30,7 +31,11 @@ DESCRIBING = re.compile(
 
 
 def choose(
-    sheet: Sheet, numeric: Mapping[str, Parsed], label: str | None, wanted: Sequence[str]
+    sheet: Sheet,
+    numeric: Mapping[str, Parsed],
+    roles: Roles,
+    label: str | None,
+    wanted: Sequence[str],
 ) -> list[str]:
     """The features among the `numeric` columns.
 
@@ -38,8 +43,8 @@ def choose(
     `mfcc*`, which narrow the usual choice; and either of those after `!`, to leave columns out.
     """
     label_heading = sheet.find(label) if label else None
-    speaker_heading = sheet.find(*headings.SPEAKER)
-    banned = {label_heading, speaker_heading}
+    speaker_heading = roles.find(sheet, "speaker")
+    banned = {label_heading, speaker_heading, *roles.named.values()}
     banned.update(name for w in wanted if w.startswith("!") for name in _matching(sheet, w[1:]))
     named, candidates = [], []
     for each in [each for each in wanted if not each.startswith("!")] or ["*"]:
@@ -47,7 +52,7 @@ def choose(
         if not found:
             raise InputError(f"{sheet.path} has no feature column {each!r}")
         if "*" in each:
-            candidates += [name for name in found if name in numeric and not _describes(name)]
+            candidates += [name for name in found if name in numeric and not describes(name)]
         else:
             named += found
     candidates = [name for name in candidates if name not in banned and name not in named]
@@ -66,9 +71,11 @@ def _matching(sheet: Sheet, wanted: str) -> list[str]:
     return [heading] if heading else []
 
 
-def _describes(heading: str) -> bool:
+def describes(heading: str) -> bool:
     key = heading_key(heading)
-    return not key or key in headings.KNOWN or bool(DESCRIBING.fullmatch(key))
+    time = headings.time_heading(key)
+    is_edge = time is not None and time.role != "duration"
+    return not key or is_edge or key in headings.KNOWN or bool(DESCRIBING.fullmatch(key))
 
 
 def _codes(sheet: Sheet, heading: str | None) -> np.ndarray | None:

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from streamload.audio.folders import recordings_in
 from streamload.errors import InputError
-from streamload_tools.corpora.dataset import Dataset, Row, Skipped
+from streamload_tools.corpora.dataset import Dataset, Row, Skipped, Source, folder_name
 from streamload_tools.corpora.layouts import recognise
 from streamload_tools.corpora.layouts.layout import Columns, Layout
-from streamload_tools.corpora.source import Source, folder_name
 from streamload_tools.corpora.spelling import heading_key
 
 SPLITS = frozenset(("train", "training", "dev", "devel", "val", "valid", "validation", "test"))

@@ -8,38 +8,44 @@ from pathlib import Path
 import numpy as np
 
 from streamload.errors import InputError, StreamloadWarning
-from streamload_tools.corpora.dataset import Dataset, Row
+from streamload_tools.corpora.dataset import Dataset, Row, Source
 from streamload_tools.corpora.folder import read_folder
 from streamload_tools.corpora.manifest import read_manifest
+from streamload_tools.corpora.roles import Columns, Roles
 from streamload_tools.corpora.sheets import READERS, read_sheet
-from streamload_tools.corpora.source import Source
+from streamload_tools.corpora.sheets.sheet import Sheet
 from streamload_tools.corpora.spelling import (
     heading_key,
+    is_missing,
     label_key,
     listing,
     usual_spellings,
-    value_key,
 )
-from streamload_tools.corpora.table import is_table, read_table
+from streamload_tools.corpora.table import file_column, read_table
 from streamload_tools.corpora.where import Condition
 
-NO_LABEL = frozenset(("", "?", "-", "na", "n/a", "#n/a", "nan", "null"))
 OWN_SHEETS = [f"{stem}{suffix}" for stem in ("manifest", "features") for suffix in READERS]
 
 Paths = Iterable[str | Path]
 
 
 def load(
-    paths: Paths, *, label: str | None, where: Iterable[str] = (), features: Sequence[str] = ()
+    paths: Paths,
+    *,
+    label: str | None,
+    where: Iterable[str] = (),
+    features: Sequence[str] = (),
+    columns: Columns = (),
 ) -> Dataset:
     """Read manifests, folders or feature tables into one dataset.
 
     `where` holds conditions such as "fold!=1". `features` names a table's feature columns
-    where the usual choice will not do; "!name" keeps a column out of them.
+    where the usual choice will not do; "!name" keeps a column out of them. `columns` gives
+    the headings of roles such as the file and the start, where they are not the usual ones.
 
     >>> load(["emodb/manifest.csv"], label="emotion", where=["emotion!=boredom"])
     """
-    return load_each([(paths, label)], where=where, features=features)[0]
+    return load_each([(paths, label)], where=where, features=features, columns=columns)[0]
 
 
 def load_each(
@@ -47,6 +53,7 @@ def load_each(
     *,
     where: Iterable[str] = (),
     features: Sequence[str] = (),
+    columns: Columns = (),
     measures: Sequence[str] | None = None,
 ) -> list[Dataset]:
     """A dataset for each pair of paths and label, under conditions that they all share.
@@ -55,12 +62,23 @@ def load_each(
     """
     conditions = [Condition.parse(text) for text in where]
     features = [*features, *(f"!{condition.column}" for condition in conditions)]
+    roles = Roles.parse(columns)
+    opened = [
+        ([_open(Path(path), label, roles) for path in paths], label) for paths, label in parts
+    ]
+    sheets = [each for found, _ in opened for each in found if isinstance(each, Sheet)]
+    roles.check([heading for sheet in sheets for heading in sheet.columns])
     read = []
-    for paths, label in parts:
+    for found, label in opened:
         sources = []
-        for path in paths:
-            sources.append(_read(Path(path), label, features, measures))
-            measures = measures or sources[-1].dataset.feature_names  # the first table decides
+        for each in found:
+            source = (
+                _read(each, label, roles, features, measures)
+                if isinstance(each, Sheet)
+                else read_folder(each, label)
+            )
+            sources.append(source)
+            measures = measures or source.dataset.feature_names  # the first table decides
         read.append((sources, label))
     for condition in conditions:
         condition.check([source for sources, _ in read for source in sources])
@@ -70,24 +88,36 @@ def load_each(
     ]
 
 
-def _read(
-    path: Path, label: str | None, features: Sequence[str], measures: Sequence[str] | None
-) -> Source:
+def _open(path: Path, label: str | None, roles: Roles) -> Sheet | Path:
+    """The sheet that a DATA argument stands for, or else its folder of recordings."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if path.is_dir():
         own = [path / name for name in OWN_SHEETS if (path / name).is_file()]
         if not own:
-            return read_folder(path, label)
+            return path
         path = own[0]
-    sheet = read_sheet(path, [label] if label else [])
+    sheet = read_sheet(path, filter(None, [label, *roles.named.values()]))
     if label and not sheet.find(label):
         # A table's labels are at one end or the other of thousands of features.
         ends = [*list(sheet.columns)[:5], *reversed(sheet.columns)]
         raise InputError(f"{path} has no column {label!r}; its columns are {listing(ends)}")
-    if is_table(sheet, features) or (measures and set(measures) <= set(sheet.columns)):
-        return read_table(sheet, label, measures or features)
-    return read_manifest(sheet)
+    return sheet
+
+
+def _read(
+    sheet: Sheet,
+    label: str | None,
+    roles: Roles,
+    features: Sequence[str],
+    measures: Sequence[str] | None,
+) -> Source:
+    roles = roles.within(sheet)
+    has_measures = measures and set(measures) <= set(sheet.columns)
+    is_table = has_measures or any(not each.startswith("!") for each in features)
+    if not is_table and (heading := file_column(sheet, roles, label)):
+        return read_manifest(sheet, roles, heading)
+    return read_table(sheet, roles, label, measures or features)
 
 
 def _pick(source: Source, label: str | None, conditions: Sequence[Condition]) -> Dataset:
@@ -119,7 +149,7 @@ def _unusable(rows: Sequence[Row]) -> dict[int, str]:
     faults = {}
     if any(row.speaker for row in rows):
         faults = {index: "no speaker" for index, row in enumerate(rows) if not row.speaker}
-    unlabelled = (i for i, row in enumerate(rows) if value_key(row.label or "") in NO_LABEL)
+    unlabelled = (i for i, row in enumerate(rows) if is_missing(row.label or ""))
     return faults | dict.fromkeys(unlabelled, "no label")
 
 

@@ -1,4 +1,4 @@
-"""When two spellings mean the same heading or value."""
+"""When two spellings mean the same heading or value, and which mean no value at all."""
 
 import re
 import unicodedata
@@ -8,6 +8,14 @@ from functools import lru_cache
 
 SHOWN = 8
 LONGEST_NAME = 80
+# As R, pandas, Praat, databases, spreadsheets and people write it. Case counts: Nan is a name.
+MISSING = frozenset(
+    (
+        *("", "?", "-", "--", ".", "\u2013", "\u2014", "--undefined--", "NULL", "Null", "null"),
+        *("NA", "na", "N/A", "N/a", "n/a", "<NA>", "NaN", "NAN", "nan", "-nan", "NaT"),
+        *("#N/A", "#DIV/0!", "#NUM!", "#VALUE!"),
+    )
+)
 # Forms of one word only. Whether `joy` is `happiness` is for a study to say.
 EMOTION_FORMS = {
     "anger": ("angry", "ang"),
@@ -37,6 +45,10 @@ def value_key(value: str) -> str:
     """`Anger` is `anger` and `1.0` is `1`, but `03` is not `3`."""
     value = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", value)
+
+
+def is_missing(cell: str) -> bool:
+    return cell in MISSING
 
 
 def label_key(label: str) -> str:

@@ -7,23 +7,48 @@ import numpy as np
 
 from streamload.errors import InputError
 from streamload_tools.corpora import headings
-from streamload_tools.corpora.dataset import Dataset
-from streamload_tools.corpora.feature_choice import choose
-from streamload_tools.corpora.sheet_rows import described_rows
+from streamload_tools.corpora.dataset import Dataset, Source
+from streamload_tools.corpora.feature_choice import choose, describes
+from streamload_tools.corpora.manifest import columns_of_recordings
+from streamload_tools.corpora.roles import Roles, described_rows
 from streamload_tools.corpora.sheets.numbers import Numbers, Parsed
 from streamload_tools.corpora.sheets.sheet import Sheet
-from streamload_tools.corpora.source import Source
-from streamload_tools.corpora.spelling import listing
+from streamload_tools.corpora.spelling import heading_key, listing
 
 WIDER_THAN_A_MANIFEST = 20  # columns of fractions
 MAX_STRAY_CELLS, MAX_STRAY_SHARE = 2, 0.02
 WITH_UNIT = re.compile(r"[-+(]?\d+([.,]\d+[ %)-]?|[ %)-])[^\W\d]{0,4}")
 
 
-def is_table(sheet: Sheet, wanted: Sequence[str]) -> bool:
-    """Tools such as openSMILE put a `file` column before the features, so that is no proof."""
-    if sheet.find(*headings.FILE) is None or any(not each.startswith("!") for each in wanted):
-        return True
+def file_column(sheet: Sheet, roles: Roles, label: str | None) -> str | None:
+    """The column of recordings that makes a sheet a manifest, or None for a feature table."""
+    # Tools such as openSMILE put a `file` column before the features, so that is no proof.
+    if _is_wide(sheet):
+        return None
+    if (heading := roles.find(sheet, "file")) or "file" in roles.named:
+        return heading
+    taken = {label and sheet.find(label), roles.find(sheet, "speaker"), *roles.named.values()}
+    found = [name for name in columns_of_recordings(sheet) if name not in taken]
+    if not found:
+        return None
+    numbers = Numbers(sheet)
+    measures = [
+        name
+        for name in sheet.columns
+        if name not in (*taken, *found)
+        and not (describes(name) or headings.time_heading(heading_key(name)))
+        and _is_numeric(sheet, name, numbers.parse(name))
+    ]
+    if measures or len(found) > 1:
+        raise InputError(
+            f"{sheet.path} has no 'file' column, but there are recordings under {listing(found)}: "
+            f"add --column 'file={found[0]}' to use their sound, or --column file= to use the "
+            "table's numbers as features"
+        )
+    return found[0]
+
+
+def _is_wide(sheet: Sheet) -> bool:
     if len(sheet.columns) <= WIDER_THAN_A_MANIFEST:
         return False
     numbers, fractional = Numbers(sheet), 0
@@ -35,15 +60,15 @@ def is_table(sheet: Sheet, wanted: Sequence[str]) -> bool:
     return False
 
 
-def read_table(sheet: Sheet, label: str | None, wanted: Sequence[str]) -> Source:
+def read_table(sheet: Sheet, roles: Roles, label: str | None, wanted: Sequence[str]) -> Source:
     numbers = Numbers(sheet)
     parsed = {heading: numbers.parse(heading) for heading in sheet.columns}
     numeric = {name: each for name, each in parsed.items() if _is_numeric(sheet, name, each)}
-    names = choose(sheet, numeric, label, wanted)
+    names = choose(sheet, numeric, roles, label, wanted)
     if not names:
         raise InputError(
             f"{sheet.path} has neither a 'file' column nor columns of features; "
-            f"its columns are {listing(sheet.columns)}"
+            f"its columns are {listing(sheet.columns)} (name one with --column file=HEADING)"
         )
     with np.errstate(over="ignore"):
         features = np.stack([parsed[name].values for name in names], axis=1, dtype=np.float32)
@@ -51,10 +76,11 @@ def read_table(sheet: Sheet, label: str | None, wanted: Sequence[str]) -> Source
     faults = dict.fromkeys(np.flatnonzero(np.isnan(features).all(axis=1)).tolist(), "no numbers")
     for name in names:
         faults |= _unreadable(sheet, name, parsed[name].unreadable)
-    row_names = [name.strip("'") for name in sheet.text(sheet.find(*headings.NAME))]
+    name_heading = roles.named.get("file") or sheet.find(*headings.NAME)
+    row_names = [name.strip("'") for name in sheet.text(name_heading)]
     if len(set(row_names)) == 1:  # openSMILE's placeholder
         row_names = sheet.text(None)
-    rows = described_rows(sheet, row_names, frozenset(names))
+    rows = described_rows(sheet, row_names, roles, frozenset(names))
     return Source(sheet.path, Dataset(rows, (), tuple(names), features), faults)
 
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from streamload.errors import InputError, StreamloadWarning
-from streamload_tools.corpora.dataset import Row
-from streamload_tools.corpora.source import Source
-from streamload_tools.corpora.spelling import heading_key, listing, value_key
+from streamload_tools.corpora.dataset import Row, Source
+from streamload_tools.corpora.spelling import heading_key, label_key, listing, value_key
 
 _CONDITION = re.compile(r"(?:([^=]+):)?([^=:]+?)\s*(!=|==?)(.*)")
 
@@ -30,14 +29,14 @@ class Condition:
                 "as in fold=2,3 or crema-d:fold!=1"
             )
         corpus, column, operator, values = parts.groups()
-        keys = frozenset(map(value_key, values.split(",")))
+        keys = frozenset(map(label_key, values.split(",")))
         return cls(text, corpus, column.strip(), keys, operator == "!=")
 
     def applies_to(self, source: Source) -> bool:
         return self._names(source) and heading_key(self.column) in source.headings
 
     def accepts(self, row: Row) -> bool:
-        return (value_key(row.value(self.column)) in self.values) != self.is_negated
+        return (label_key(row.value(self.column)) in self.values) != self.is_negated
 
     def check(self, sources: Sequence[Source]) -> None:
         """Refuse a slip of the pen, which could leave test speakers in the training data."""
@@ -51,7 +50,7 @@ class Condition:
             raise InputError(
                 f"--where {self.text!r}: there is no column {self.column!r}; there are {known}"
             )
-        present = {value_key(row.value(self.column)) for row in rows}
+        present = {label_key(row.value(self.column)) for row in rows}
         if absent := self.values - present:
             message = (
                 f"--where {self.text!r}: no row has {listing(sorted(absent))}; "

@@ -12,9 +12,6 @@ from streamload_tools.encoder.tuning import EPOCHS, fine_tune
 from streamload_tools.progress import track
 from streamload_tools.takes import samples_of
 
-# ESC-10's names. A cry in the background changes how a clip feels, so it is no mere noise.
-VOCAL_SOUNDS = frozenset({"baby cry", "dog bark", "person sneeze", "rooster"})
-
 
 def tuned_encoder(
     rows: Sequence[Row],
@@ -33,12 +30,11 @@ def tuned_encoder(
             "corpus: the classifiers are checked on speakers that the encoder never heard"
         )
     heard = list(_read([row for row in rows if row.speaker_id not in unheard], "Reading clips"))
-    sounds = [row for row in noise_rows if row.value("sound") not in VOCAL_SOUNDS]
     return fine_tune(
         [samples for _, samples in heard],
         [row.label for row, _ in heard],
-        [row.speaker_id or f"{row.corpus}/{row.name}" for row, _ in heard],
-        noises=[samples for _, samples in _read(sounds, "Reading noises") if samples.any()],
+        [row.listed_id for row, _ in heard],
+        noises=[samples for _, samples in _read(noise_rows, "Reading noises") if samples.any()],
         checkpoints=paths.cache_dir() / "checkpoints",
         epochs=epochs or EPOCHS,
         seed=seed,

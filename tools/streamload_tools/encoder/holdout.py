@@ -4,12 +4,14 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
+from streamload_tools.corpora.speakers import person
+
 HELD_OUT_SHARE = 1 / 6
 
 
 def corpus_of(speaker: str) -> str:
     """Ids look like "crema-d/1001"; those without a slash count as one corpus."""
-    return speaker.rpartition("/")[0]
+    return speaker.partition("/")[0] if "/" in speaker else ""
 
 
 def held_out(speakers: Iterable[str], seed: int = 0) -> set[str]:
@@ -17,9 +19,12 @@ def held_out(speakers: Iterable[str], seed: int = 0) -> set[str]:
 
     A tuned encoder is overconfident on voices it has heard, so the blend, the calibration and
     the thresholds are fitted on these. A corpus with one speaker keeps that one for training.
+    A person with ids in several folders counts in the first, and is held out of them all.
     """
     corpora: defaultdict[str, set[str]] = defaultdict(set)
-    for speaker in speakers:
+    first: dict[str, str] = {}
+    usual_ids = {each: first.setdefault(person(each), each) for each in sorted(set(speakers))}
+    for speaker in usual_ids.values():
         corpora[corpus_of(speaker)].add(speaker)
     chosen: set[str] = set()
     for members in corpora.values():
@@ -29,4 +34,4 @@ def held_out(speakers: Iterable[str], seed: int = 0) -> set[str]:
             members, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest()
         )
         chosen.update(ranked[:count])
-    return chosen
+    return {speaker for speaker, usual in usual_ids.items() if usual in chosen}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from streamload.errors import InputError
-from streamload_tools.corpora.spelling import value_key
+from streamload_tools.corpora.spelling import label_key
 from streamload_tools.evaluation.trial import Trial
 
 
@@ -19,18 +19,19 @@ def enrolled(trial: Trial, count: int) -> Trial:
         raise InputError("--enrol needs a speaker for every clip: add a 'speaker' column")
     chosen: defaultdict[str | None, list[int]] = defaultdict(list)
     for index, row in enumerate(rows):
-        is_at_rest = row.label is None or value_key(row.label) == value_key(resting)
-        if is_at_rest and len(chosen[row.speaker_id]) < count:
-            chosen[row.speaker_id].append(index)
+        is_at_rest = row.label is None or label_key(row.label) == label_key(resting)
+        if is_at_rest and len(chosen[row.person]) < count:
+            chosen[row.person].append(index)
     taken = {speaker: own for speaker, own in chosen.items() if len(own) == count}
     kind = f"{resting} clips" if trial.test.labels else "clips"
     reasons = {
         index: f"its speaker has fewer than {count} {kind} to enrol with"
         for index, row in enumerate(rows)
-        if row.speaker_id not in taken
+        if row.person not in taken
     }
     reasons |= {index: "part of its speaker's baseline" for own in taken.values() for index in own}
     if len(reasons) == len(rows):
         raise InputError(f"no speaker has {count} {kind} to enrol with and more to score")
-    baselines = {speaker: [rows[index] for index in own] for speaker, own in taken.items()}
+    clips = {person: [rows[index] for index in own] for person, own in taken.items()}
+    baselines = {row.speaker_id: clips[row.person] for row in rows if row.person in clips}
     return replace(trial, test=trial.test.without(reasons), baselines=baselines)

@@ -42,7 +42,7 @@ def without_speaker_means(dataset: Dataset) -> Dataset:
     """Centre each speaker's features on all their rows, which no live system has yet heard."""
     if dataset.features is None or not all(row.speaker for row in dataset.rows):
         raise InputError("--remove-speaker-means needs a feature table with a 'speaker' column")
-    _, speakers = np.unique([row.speaker_id or "" for row in dataset.rows], return_inverse=True)
+    _, speakers = np.unique([row.voice for row in dataset.rows], return_inverse=True)
     features = dataset.features.copy()
     for speaker in range(speakers.max() + 1):
         own = features[speakers == speaker]

@@ -37,7 +37,7 @@ def by_values(scorer: Scorer, values: Sequence[str]) -> dict[str, Slice]:
 
 
 def count_speakers(dataset: Dataset) -> int:
-    return len({row.speaker_id for row in dataset.rows} - {None})
+    return len({row.person for row in dataset.rows} - {None})
 
 
 def _slice(outcomes: Sequence[Outcome], whole: Scorer) -> Slice:

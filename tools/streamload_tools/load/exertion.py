@@ -15,7 +15,7 @@ import typer
 
 from streamload.features.pauses import PAUSE_MEASURES, Interval, pause_measures, without_short_gaps
 from streamload_tools.corpora.dataset import Dataset
-from streamload_tools.corpora.sheet_rows import described_rows
+from streamload_tools.corpora.roles import Roles, described_rows
 from streamload_tools.corpora.sheets import read_sheet
 
 TASK = "physical_load"
@@ -33,7 +33,7 @@ def read_exertion(folder: Path, cut: Callable[[Runs], Iterable[Runs]]) -> Datase
         pauses[clip].append((float(start), float(end)))
 
     rows, features = [], []
-    for row in described_rows(clips, clips.text("clip")):
+    for row in described_rows(clips, clips.text("clip"), Roles()):
         for runs in filter(None, cut(runs_between(pauses[row.name]))):
             rows.append(replace(row, label=row.value(TASK)))
             features.append(list(pause_measures(runs).values()))

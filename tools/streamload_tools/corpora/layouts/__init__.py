@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from streamload_tools.corpora.layouts import after_cardio, crema_d, emodb, ravdess, rml
+from streamload_tools.corpora.layouts import after_cardio, bangla, crema_d, emodb, ravdess, rml
 from streamload_tools.corpora.layouts.layout import Layout
 
-LAYOUTS = (crema_d.LAYOUT, emodb.LAYOUT, ravdess.LAYOUT, rml.LAYOUT, after_cardio.LAYOUT)
+# Where two layouts fit as many names, the first counts.
+LAYOUTS = tuple(each.LAYOUT for each in (crema_d, emodb, ravdess, bangla, rml, after_cardio))
 # Public corpora of ordinary speech, which have no labels to decode and are known by their folder.
 NAMED_CORPORA = ("librispeech", "speechocean")
 SAMPLE_NAMES = 200
@@ -14,10 +15,9 @@ SAMPLE_NAMES = 200
 def recognise(paths: Sequence[str]) -> Layout | None:
     """The corpus that most of these files belong to, whatever their folder is now called."""
     sample = paths[:: max(1, len(paths) // SAMPLE_NAMES)]
-    for layout in LAYOUTS:
-        if 2 * sum(layout.describe(path) is not None for path in sample) > len(sample):
-            return layout
-    return None
+    fits = {each: sum(each.describe(path) is not None for path in sample) for each in LAYOUTS}
+    best = max(fits, key=fits.__getitem__)
+    return best if 2 * fits[best] > len(sample) else None
 
 
 def is_published(corpus: str) -> bool:

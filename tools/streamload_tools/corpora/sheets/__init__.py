@@ -25,6 +25,8 @@ def read_sheet(path: Path, expected: Iterable[str] = ()) -> Sheet:
     if reader is None:
         raise InputError(f"{path} is not a folder or one of these formats: {', '.join(READERS)}")
     try:
+        if reader is delimited.read and arff.is_arff(path):
+            reader = arff.read
         return reader(path, headings.KNOWN | {heading_key(name) for name in expected})
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8' or .xlsx") from None

@@ -9,7 +9,16 @@ from streamload.errors import InputError
 from streamload_tools.corpora.sheets.delimited import records
 from streamload_tools.corpora.sheets.sheet import Record, Sheet, assemble, check_width
 
+LONGEST_COMMENT = 10_000
 ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
+
+
+def is_arff(path: Path) -> bool:
+    """openSMILE writes ARFF under whatever name it is given."""
+    with path.open(encoding="utf-8-sig") as file:
+        lines = (line.strip() for line in iter(lambda: file.readline(LONGEST_COMMENT), ""))
+        first = next((line for line in lines if line and not line.startswith("%")), "")
+    return first.lower().startswith("@relation")
 
 
 def read(path: Path, expected: Collection[str]) -> Sheet:

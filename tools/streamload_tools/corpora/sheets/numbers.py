@@ -10,13 +10,8 @@ import numpy as np
 
 from streamload.errors import InputError
 from streamload_tools.corpora.sheets.sheet import Sheet
+from streamload_tools.corpora.spelling import is_missing
 
-MISSING = frozenset(
-    (
-        *("", "?", "-", "--", ".", "\u2013", "\u2014", "na", "n/a", "nan", "nat", "null", "none"),
-        *("inf", "-inf", "<na>", "--undefined--", "#n/a", "#div/0!", "#num!", "#value!"),
-    )
-)
 SAMPLE_ROWS = 50
 _TIDY = str.maketrans("\u2212", "-", " '\u2019")  # a typeset minus; marks between thousands
 
@@ -58,7 +53,8 @@ class Numbers:
         """NaN for a cell that marks a missing value, and None for other text."""
         text, mark = _tidy(cell), self._mark or "."
         if not _PATTERNS[mark].fullmatch(text):
-            return np.nan if cell.lower() in MISSING else None
+            is_void = is_missing(cell) or cell.lower().lstrip("+-") in ("nan", "inf", "none")
+            return np.nan if is_void else None
         if self._mark is None and "," in text:
             raise InputError(
                 f"in {self._sheet.path}, the comma of {cell!r} could mark decimals or thousands: "

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.dtypes import StringDType
 
 from streamload.errors import InputError
+from streamload.extras import need
 from streamload_tools.corpora.sheets.sheet import PADDING, Sheet, check_width
 
 
 def read(path: Path, expected: Collection[str]) -> Sheet:
+    need("train", "pyarrow")
     from pyarrow import ArrowException, parquet
 
     try:
@@ -32,5 +34,7 @@ def _cells(column: Any) -> np.ndarray:
 
     if types.is_floating(column.type):
         return column.to_numpy()
+    if types.is_duration(column.type):  # audformat's start and end
+        return column.to_numpy() / np.timedelta64(1, "s")
     cells = ["" if cell is None else str(cell) for cell in column.to_pylist()]
     return np.strings.strip(np.array(cells, StringDType()), PADDING)

@@ -25,7 +25,7 @@ Record = tuple[int, Sequence[str]]
 class Sheet:
     path: Path
     columns: dict[str, np.ndarray]  # text; floats where the format stores them as such
-    lines: Sequence[int]
+    lines: Sequence[int | str]  # with the worksheet's name, if a workbook has several
     delimiter: str | None = None
 
     def __len__(self) -> int:
