@@ -30,7 +30,7 @@ def data(tmp_path):
         (["fold=1"], {"one": 2, "two": 2}),
         (["Fold = 2, 3"], {"one": 4, "two": 2}),
         (["one:fold!=1"], {"one": 4, "two": 4}),
-        (["one:fold!=1,2", "emotion!=aweom"], {"one": 2, "two": 2}),
+        (["one:fold!=1,2", "emotion!=boredom"], {"one": 2, "two": 2}),
     ],
 )
 def test_conditions_pick_rows(data, where, counts):

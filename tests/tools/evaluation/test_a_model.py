@@ -109,14 +109,14 @@ def test_one_renamed_training_clip_gives_its_speaker_away(score, clips, tmp_path
     assert (report.seen_speakers, len(report.duplicates)) == (["moved/v4"], 1)
 
 
-def test_familiar_names_in_a_renamed_folder_are_doubted(score, clips, tmp_path):
+def test_familiar_names_in_a_renamed_folder_are_the_same_people(score, clips, tmp_path):
     rows = [
         row | {"file": write_wav(tmp_path / f"{index}.wav", read(row["file"]) / 3)}
         for index, row in enumerate(clips[:8])
     ]
     report = score(rows, corpus="moved", windows=False)
-    assert report.speakers_unseen is None
-    assert "same names" in report.caveats[0]
+    assert report.speakers_unseen is False
+    assert any("same names" in caveat for caveat in report.caveats)
 
 
 def test_the_encoders_speakers_are_known_by_their_published_file_names(model, tmp_path):

@@ -93,10 +93,7 @@ def _check_unit(sheet: Sheet, rows: Sequence[Row], unitless: Sequence[str]) -> N
     last_s, path = max(timed, default=(0, sheet.path))
     if not unitless or last_s < LONG_S:
         return
-    try:
-        length_s = duration_s(path)
-    except InputError:
-        return  # whoever reads the sound reports it
+    length_s = duration_s(path)
     if last_s > FAR_BEYOND * length_s > 0:
         raise InputError(
             f"{sheet.path}: the times under {listing(unitless)} reach {last_s:g}, but {path.name} "
