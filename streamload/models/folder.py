@@ -10,14 +10,13 @@ from weakref import WeakValueDictionary
 import msgspec
 import numpy as np
 
-from streamload import paths
+from streamload import atomic, paths
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.window import HISTORY_FRAMES, HOP_FRAMES, Window
 from streamload.frontend.frames import FRAME
 from streamload.models.encoder import Encoder
 from streamload.models.ensemble import Ensemble
 from streamload.models.model import Listener, Model, speaker_offset
-from streamload.models.replacing import replacing
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.models.spec import FORMAT_VERSION, FrontEnd, ModelSpec
 
@@ -34,27 +33,20 @@ class _Format(msgspec.Struct):
 
 def load(model: str | Path = "emotion", *, speaking_task: str | None = None) -> Model:
     """Open a model folder, or a shipped model by its name."""
-    folder = find(model)
-    loaded = _open(folder, f"cannot use the model in {folder}")
-    if not loaded.spec.beats_chance:
-        message = f"MODEL {loaded.task} IS NO BETTER THAN CHANCE: its labels mean nothing"
-        warnings.warn(message, StreamloadWarning, stacklevel=2)
-    return loaded if speaking_task is None else loaded.for_speaking_task(speaking_task)
+    return _chosen(_find_and_open(model), speaking_task)
 
 
 def load_all(models: Iterable[str | Path], *, speaking_task: str | None = None) -> list[Model]:
     """Open models to run side by side on audio. `speaking_task` applies to those that have any."""
-    loaded = [load(model) for model in models]
+    loaded = [_find_and_open(model) for model in models]
     for task, count in Counter(model.task for model in loaded).items():
         if count > 1:
             raise InputError(f"{count} models have the task {task}, but a task has only one topic")
     for model in loaded:
         model.check_hears_audio()
-    if speaking_task is None:
-        return loaded
-    if not any(model.by_speaking_task for model in loaded):
+    if speaking_task is not None and not any(model.by_speaking_task for model in loaded):
         raise InputError(f"no model here has speaking tasks, so {speaking_task!r} cannot be chosen")
-    return [m.for_speaking_task(speaking_task) if m.by_speaking_task else m for m in loaded]
+    return [_chosen(model, speaking_task if model.by_speaking_task else None) for model in loaded]
 
 
 def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | None = None) -> None:
@@ -65,16 +57,23 @@ def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | N
         files |= ensemble.files(_prefix(number))
     if model.encoder:
         files[ENCODER_FILE] = model.encoder.onnx
-    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(files.items())}
-    spec = msgspec.structs.replace(model.spec, checksums=checksums)
-    files[SPEC_FILE] = msgspec.json.format(msgspec.json.encode(spec), indent=1) + b"\n"
+    checksums = {name: _checksum(data) for name, data in sorted(files.items())}
     files[CARD_FILE] = card.encode()
+    spec = msgspec.structs.replace(
+        model.spec, checksums=checksums, card_checksum=_checksum(files[CARD_FILE])
+    )
+    files[SPEC_FILE] = msgspec.json.format(msgspec.json.encode(spec), indent=1) + b"\n"
 
-    stale = _read_spec(folder).checksums if (folder / SPEC_FILE).exists() else ()
-    with replacing(folder, stale) as staging:
-        for name, data in {**files, **(reports or {})}.items():
+    earlier = _read_spec(folder) if (folder / SPEC_FILE).exists() else None
+    stale = earlier.checksums if earlier else ()
+    kept = _edited_card(folder, earlier.card_checksum, spec.card_checksum) if earlier else {}
+    with atomic.writing_folder(folder, stale) as staging:
+        for name, data in {**files, **kept, **(reports or {})}.items():
             (staging / name).write_bytes(data)
         _open(staging, f"the new model cannot be used, so {folder} is unchanged")
+    for name in kept:
+        message = f"the earlier {CARD_FILE} may hold your own words, so it is kept as {name}"
+        warnings.warn(message, StreamloadWarning, stacklevel=2)
 
 
 def check_destination(folder: Path) -> None:
@@ -86,6 +85,35 @@ def check_destination(folder: Path) -> None:
             message = f"{folder} holds something other than a model: choose a new or empty folder"
             raise InputError(message) from error
     paths.check_writable(folder, "model")
+
+
+def _edited_card(folder: Path, *generated: str | None) -> dict[str, bytes]:
+    """The card in `folder` under a name of its own, unless its checksum is one of `generated`."""
+    path = folder / CARD_FILE
+    if path.is_symlink() or not path.is_file():
+        return {}
+    card = path.read_bytes()
+    checksum = _checksum(card)
+    return {} if checksum in generated else {f"CARD-{checksum[:8]}.md": card}
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _find_and_open(model: str | Path) -> Model:
+    folder = find(model)
+    return _open(folder, f"cannot use the model in {folder}")
+
+
+def _chosen(model: Model, speaking_task: str | None) -> Model:
+    """The part of the model that is to be used, with a warning if that part is useless."""
+    if speaking_task is not None:
+        model = model.for_speaking_task(speaking_task)
+    if not model.spec.beats_chance:
+        message = f"MODEL {model.task} IS NO BETTER THAN CHANCE: it gives no labels"
+        warnings.warn(message, StreamloadWarning, stacklevel=3)
+    return model
 
 
 def _open(folder: Path, complaint: str) -> Model:
@@ -107,7 +135,7 @@ def _read(folder: Path) -> Model:
     spec = _read_spec(folder)
     files = {name: _read_file(folder, name) for name in spec.checksums}
     for name, data in files.items():
-        if hashlib.sha256(data).hexdigest() != spec.checksums[name]:
+        if _checksum(data) != spec.checksums[name]:
             raise ValueError(f"{name} is damaged: it does not match its checksum")
     encoder = None
     if spec.has_encoder:

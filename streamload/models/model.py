@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -18,6 +19,19 @@ from streamload.models.score import Score
 from streamload.models.spec import ModelSpec
 
 HELD_LABEL_SLACK = 0.1  # a label already showing survives this far below its threshold
+# What in model.json bears on the answers. The rest only tells where the model came from.
+IDENTIFYING = (
+    "labels",
+    "resting_label",
+    "window_s",
+    "has_encoder",
+    "has_method_a",
+    "measures",
+    "members",
+    "speaking_tasks",
+    "beats_chance",
+    "checksums",
+)
 
 
 def window_features(window: Window, encoder: Encoder | None, measures: Sequence[str]) -> Floats:
@@ -32,6 +46,7 @@ class Model:
     encoder: Encoder | None
     ensemble: Ensemble  # the one in use
     by_speaking_task: dict[str, Ensemble] = field(default_factory=dict)
+    speaking_task: str | None = None  # the one that `ensemble` is for; None if it is pooled
     offsets: dict[bytes, Floats] = field(default_factory=dict, init=False)  # by baseline's digest
 
     @property
@@ -44,14 +59,17 @@ class Model:
 
     @cached_property
     def id(self) -> str:
-        """The task and a digest of the model's files, such as `emotion@3f9a1c`."""
-        digest = hashlib.sha256("".join(sorted(self.spec.checksums.values())).encode())
+        """The task and a digest of all that decides the answers, such as `emotion@3f9a1c`."""
+        parts = [self.speaking_task, *(getattr(self.spec, name) for name in IDENTIFYING)]
+        digest = hashlib.sha256(msgspec.json.encode(parts, order="sorted"))
         return f"{self.task}@{digest.hexdigest()[:6]}"
 
     def for_speaking_task(self, name: str) -> "Model":
         for known, ensemble in self.by_speaking_task.items():
             if known.casefold() == name.casefold():
-                return Model(self.spec, self.encoder, ensemble)
+                beats = self.spec.speaking_task_beats_chance.get(known, self.spec.beats_chance)
+                spec = msgspec.structs.replace(self.spec, beats_chance=beats)
+                return Model(spec, self.encoder, ensemble, speaking_task=known)
         known = ", ".join(self.by_speaking_task) or "none"
         raise InputError(f"model {self.task} has no speaking task {name!r}; it has: {known}")
 
@@ -70,6 +88,8 @@ class Model:
 
     def label(self, score: Score, held: str | None = None) -> str | None:
         """The most probable class, or None if it is too uncertain to name."""
+        if not self.spec.beats_chance:
+            return None
         probabilities = score.probabilities
         best = int(probabilities.argmax())
         slack = HELD_LABEL_SLACK if self.labels[best] == held else 0

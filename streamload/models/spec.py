@@ -44,7 +44,9 @@ class ModelSpec(msgspec.Struct, kw_only=True):
     speakers: list[str] = []  # as corpus/speaker
     recordings: list[str] = []  # fingerprints of the training clips
     scores: dict[str, float] = {}  # out-of-fold UAR of each member and the blend
-    beats_chance: bool = True
+    beats_chance: bool = True  # if not, it never gives a label
+    speaking_task_beats_chance: dict[str, bool] = {}  # one that is not listed goes by the above
+    card_checksum: str | None = None  # SHA-256 of the card as it was written
     checksums: dict[str, str] = {}  # SHA-256 by file name
 
     def __post_init__(self) -> None:

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from streamload import classify, timeline
 from streamload.errors import InputError, StreamloadWarning
 from streamload.models.arrays import pack, unpack
 from streamload.models.folder import check_destination, load, load_all, save
@@ -155,12 +156,49 @@ def test_any_description_loads_or_gives_one_line(copy, data):
     assert len(outcome.splitlines()) == 1
 
 
-def test_a_model_no_better_than_chance_says_so(copy):
+def test_a_stored_model_no_better_than_chance_says_so_and_gives_no_label(copy, demo_clip):
+    assert classify(demo_clip, model=SHIPPED / "emotion").state == "ok"
     edit_spec(copy, beats_chance=False)
     with pytest.warns(StreamloadWarning, match="NO BETTER THAN CHANCE"):
-        load(copy)
+        messages = [classify(demo_clip, model=copy), *timeline(demo_clip, model=copy)]
+    scored = [message for message in messages if getattr(message, "probabilities", None)]
+    assert len(scored) > 5
+    assert {(message.state, message.label) for message in scored} == {("uncertain", None)}
 
 
+@pytest.mark.filterwarnings("ignore::streamload.errors.StreamloadWarning")
+def test_the_id_follows_what_changes_the_answers_and_nothing_else(copy):
+    original = load(copy)
+    edit_spec(copy, corpora=["other"], scores={})
+    assert load(copy).id == original.id
+    spec, ids = original.spec, [original.id]
+    for change in (
+        {"labels": spec.labels[::-1]},
+        {"measures": spec.measures[::-1]},
+        {"members": spec.members[::-1]},
+        {"window_s": 4.0},
+        {"resting_label": None},
+        {"beats_chance": False},
+    ):
+        ids.append(replace(original, spec=msgspec.structs.replace(spec, **change)).id)
+    tasks = replace(original, by_speaking_task=dict.fromkeys("ab", original.ensemble))
+    ids += [tasks.for_speaking_task(name).id for name in "ab"]
+    assert len(set(ids)) == len(ids)
+
+
+def test_saving_keeps_an_edited_card_and_no_other(tmp_path, table_model):
+    for card in ("first", "second"):
+        save(table_model, tmp_path, card)
+    assert not list(tmp_path.glob("CARD-*"))
+    (tmp_path / "CARD.md").write_text("second, with my notes")
+    with pytest.warns(StreamloadWarning, match="kept as CARD-"):
+        save(table_model, tmp_path, "third")
+    save(table_model, tmp_path, "fourth")
+    cards = sorted(path.read_text() for path in tmp_path.glob("CARD*"))
+    assert cards == ["fourth", "second, with my notes"]
+
+
+@pytest.mark.filterwarnings("ignore:the earlier CARD.md")
 def test_saving_keeps_the_users_own_files(copy):
     (copy / "notes.txt").write_text("mine")
     save(load(), copy, "new card")

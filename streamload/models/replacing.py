@@ -1,3 +1,0 @@
-from streamload.atomic import writing_folder
-
-replacing = writing_folder
