@@ -10,10 +10,11 @@ from typer import Argument, Option
 
 from streamload import paths
 from streamload.cli import training_options as shared
-from streamload.extras import TRAINING_MODULES, need
-from streamload.names import as_name
+from streamload.errors import InputError
+from streamload.extras import need
 
-AS_FOR_TRAIN = Option(help="As for train.", rich_help_panel="Training")
+OUTPUT_OPTIONS = ("out", "replace", "as_json")
+REPORT_FILES = ("evaluation.html", "evaluation.json")
 
 
 def evaluate(
@@ -46,72 +47,55 @@ def evaluate(
     noise: Annotated[
         list[Path] | None, Option(help="Sounds for --condition noise. Default: white noise.")
     ] = None,
-    windows: Annotated[bool, Option(help="Also score live windows, which is slower.")] = True,
+    windows: Annotated[
+        bool | None, Option(help="Also score live windows, which is slower. Default: yes.")
+    ] = None,
     remove_speaker_means: Annotated[
         bool, Option("--remove-speaker-means", help="Centre a table by speaker. Offline only.")
     ] = False,
     out: Annotated[
         Path | None, Option(help="The report's folder. Default: a new, private one.")
     ] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace a report in --out.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print every figure as one object.")] = False,
-    task: Annotated[str | None, AS_FOR_TRAIN] = None,
-    resting_label: Annotated[str | None, AS_FOR_TRAIN] = None,
-    speaking_task_column: Annotated[str, AS_FOR_TRAIN] = "speaking_task",
-    encoder: shared.Encoder = "emotion",
+    task: shared.Task = None,
+    resting_label: shared.RestingLabel = None,
+    speaking_task_column: shared.SpeakingTaskColumn = None,
+    encoder: shared.Encoder = None,
     window_s: shared.Window = None,
-    method_a: shared.MethodA = True,
+    method_a: shared.MethodA = None,
     clusters: shared.Clusters = None,
-    augment: shared.Augment = 1,
-    features: shared.Features = "",
-    seed: shared.Seed = 0,
+    augment: shared.Augment = None,
+    features: shared.Features = None,
+    seed: shared.Seed = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Score a model on your data or, without one, cross-validate by speaker.
 
     Example: streamload evaluate manifest.csv --label emotion --model emotion
     """
-    need("train", "scipy", "jinja2", *(() if model else TRAINING_MODULES))
-    if scheduler:
-        need("cluster", "distributed")
+    options = {name: value for name, value in locals().items() if name not in OUTPUT_OPTIONS}
+    need("train", "scipy", "jinja2")
+    _check_destination(out, replace=replace)
 
     import msgspec
 
-    from streamload_tools import parallel, report
-    from streamload_tools.evaluation import command
-    from streamload_tools.evaluation.plan import Plan
-    from streamload_tools.options import Options
+    from streamload.api import learning
+    from streamload_tools import report
 
-    plan = Plan(
-        label=label,
-        model=model,
-        where=where or (),
-        features=[name for name in features.split(",") if name],
-        folds=folds,
-        validation=validation or (),
-        by=[column for columns in by or () for column in columns.split(",")],
-        enrol=enrol,
-        condition=condition,
-        noise=noise or (),
-        windows=windows,
-        remove_speaker_means=remove_speaker_means,
-    )
-    options = Options(
-        task=task or as_name((label or "").strip().lower()),
-        encoder=encoder,
-        window_s=window_s,
-        method_a=method_a,
-        clusters=clusters,
-        augment=augment,
-        resting_label=resting_label,
-        speaking_task=speaking_task_column,
-        seed=seed,
-    )
-    if out:
-        paths.check_writable(out, "report")
-    with parallel.cluster(scheduler):
-        result = command.evaluate(data, plan, options)
+    result = learning.evaluate(**options)
     print(msgspec.json.encode(result).decode() if as_json else report.summary(result), flush=True)
     print(f"Report: {report.write(result, out or _new_folder())}", file=sys.stderr)
+
+
+def _check_destination(out: Path | None, *, replace: bool) -> None:
+    if out is None:
+        if replace:
+            raise InputError("--replace has no effect without --out: drop it")
+        return
+    paths.check_writable(out, "report")
+    if not replace and any((out / name).exists() for name in REPORT_FILES):
+        raise InputError(f"{out} already holds a report: add --replace, or choose another folder")
 
 
 def _new_folder() -> Path:

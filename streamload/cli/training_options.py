@@ -1,46 +1,50 @@
-"""The options that `train` and `evaluate` share. They fill `streamload_tools.options.Options`."""
+"""The options that `train` and `evaluate` share, named as in `streamload_tools.options.Options`.
+
+Each is None unless it is given, so that one which would have no effect can be refused.
+"""
 
 from typing import Annotated
 
 from typer import Option
+from typer.models import OptionInfo
 
-_PANEL = "Training"
 
+def _option(about: str, *names: str) -> OptionInfo:
+    return Option(*names, help=about, rich_help_panel="Training")
+
+
+Task = Annotated[str | None, _option("The model's name in topics. Default: the label column's.")]
+RestingLabel = Annotated[
+    str | None, _option("The label of ordinary speech. Default: neutral, low, rest or control.")
+]
+SpeakingTaskColumn = Annotated[
+    str | None, _option("Each of its values gets a model too. Default: speaking_task.")
+]
 Encoder = Annotated[
-    str,
-    Option(
-        help="A model whose encoder to use, an ONNX file, whisper-tiny, whisper-base or none.",
-        rich_help_panel=_PANEL,
+    str | None,
+    _option(
+        "A model whose encoder to use, an ONNX file, whisper-tiny, whisper-base or none. "
+        "Default: the emotion model's."
     ),
 ]
 Window = Annotated[
     float | None,
-    Option(
+    _option(
+        "Seconds that a prediction covers: 3 to 30. Default: 3, or 12 for a *_load task.",
         "--window",
-        help="Seconds that a prediction covers: 3 to 30. Default: 3, or 12 for a *_load task.",
-        rich_help_panel=_PANEL,
     ),
 ]
 MethodA = Annotated[
-    bool, Option(help="Include the RL-selected GMM-HMMs (3 s windows).", rich_help_panel=_PANEL)
+    bool | None, _option("Include the RL-selected GMM-HMMs. Default: yes, with 3 s windows.")
 ]
-Clusters = Annotated[
-    int | None,
-    Option(
-        min=1, max=32, help="Method A's k-means states. Default: the elbow.", rich_help_panel=_PANEL
-    ),
-]
+Clusters = Annotated[int | None, _option("Method A's k-means states: 1 to 32. Default: the elbow.")]
 Augment = Annotated[
-    int,
-    Option(help="Copies of each clip with other rooms and microphones.", rich_help_panel=_PANEL),
+    int | None, _option("Copies of each clip with other rooms and microphones. Default: 1.")
 ]
-Seed = Annotated[int, Option(help="The same seed gives the same model.", rich_help_panel=_PANEL)]
+Seed = Annotated[int | None, _option("The same seed gives the same model. Default: 0.")]
 Features = Annotated[
-    str,
-    Option(
-        help="A table's feature columns, such as 'mfcc*,pitch_hz' or '!age'. Default: its numbers.",
-        rich_help_panel=_PANEL,
-    ),
+    list[str] | None,
+    _option("A table's feature columns, such as 'mfcc*,pitch_hz' or '!age'. Default: its numbers."),
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Do the work on this Dask scheduler.")

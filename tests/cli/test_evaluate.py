@@ -96,6 +96,15 @@ def test_a_tables_model_survives_a_failed_run_and_scores_tables(attempt, run, tm
     assert min(report["uar"], report["members"]["gda"]) > 0.9
     assert "evaluation.html" in err
 
+    again = partial(run, "evaluate", held, "--model", model, "--out", tmp_path / "report")
+    assert again("--label", "load").code == 0
+    first = (tmp_path / "report" / "evaluation.json").read_bytes()
+    code, out, err = again()
+    assert (code, out, "--replace" in err) == (2, "", True)
+    assert (tmp_path / "report" / "evaluation.json").read_bytes() == first
+    assert again("--replace").code == 0
+    assert (tmp_path / "report" / "evaluation.json").read_bytes() != first
+
     code, out, _ = run("evaluate", held, "--model", model, "--by", "speaker")
     assert (code, "(uncertain)" in out, "UAR " in out.partition("speaker ")[0]) == (0, True, False)
     sounds = write_rows(tmp_path / "sounds.csv", [{"file": demo_clip}])
@@ -113,6 +122,14 @@ def test_a_tables_model_survives_a_failed_run_and_scores_tables(attempt, run, tm
         ("--condition room", "need recordings"),
         ("--noise sounds", "--condition noise"),
         ("--out data.csv/report", "cannot write"),
+        ("--model emotion --no-method-a", "--no-method-a has no effect with --model"),
+        ("--model emotion --encoder emotion", "--encoder has no effect with --model"),
+        ("--model emotion --window 12", "--window has no effect with --model"),
+        ("--model emotion --features f0", "--features has no effect with --model"),
+        ("--model emotion --seed 1", "unless there is a --condition"),
+        ("--model emotion --speaking-task-column speaker", "without speaking tasks"),
+        ("--clusters 3", "no effect on a feature table"),
+        ("--windows", "need recordings"),
     ],
 )
 def test_options_that_cannot_work_are_refused(attempt, tmp_path, monkeypatch, options, cause):

@@ -46,6 +46,13 @@ def skipped():
         ([*ROWS, ROWS[0] | {"load": "x" * 201}], None, [], "over 200 characters"),
         ([row | {f"f{i}": 1.5 for i in range(6)} for row in ROWS], None, [], "no feature column"),
         (ROWS, None, ["--speaking-task-column", "tsak"], "no column 'tsak'"),
+        (ROWS, None, ["--encoder", "emotion"], "--encoder has no effect on a feature table"),
+        (ROWS, None, ["--augment", 1], "--augment has no effect on a feature table"),
+        (ROWS, None, ["--window", 12], "--window has no effect"),
+        (ROWS, None, ["--clusters", 2, "--no-method-a"], "--clusters has no effect without"),
+        (ROWS, None, ["--method-a", "--task", "my_load"], "--method-a has no effect unless"),
+        (ROWS, None, ["--recipe", "paper", "--augment", 2], "no effect with --recipe paper"),
+        (ROWS, None, ["--epochs", 2], "add --fine-tune"),
     ],
 )
 def test_what_cannot_give_a_sound_model_is_refused(train, rows, held, more, cause):
@@ -73,6 +80,11 @@ def test_a_useless_speaking_task_is_called_that(train):
     useless = [row | {"speaking_task": "stroop"} for row in table_rows(effect=0, seed=1)]
     said = train(good + useless).err
     assert ("'stroop' IS NO BETTER" in said, "'reading'" in said) == (True, False)
+    assert "'stroop' is NO BETTER" in Path("m/CARD.md").read_text()
+    for task, expected in (("reading", ["low", "high"]), ("stroop", [None, None])):
+        model = load("m", speaking_task=task)
+        scores = model.score_rows([[0] * 6, [4, 4, 0, 0, 0, 0]])
+        assert [model.label(score) for score in scores] == expected
 
 
 def test_repeated_rows_without_speakers_do_not_beat_chance(train):

@@ -1,13 +1,26 @@
-"""The choices that `train` and cross-validation share."""
+"""The choices that `train` and cross-validation share, and how keywords become choices."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from streamload.errors import InputError
+from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import FRAMES_PER_S
 from streamload.models.spec import LONGEST_WINDOW_S, SHORTEST_WINDOW_S
-from streamload.names import check_name
+from streamload.names import as_name, check_name
+from streamload_tools.corpora.spelling import listing
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 LOAD_WINDOW_S = 12.0
+MOST_CLUSTERS = 32
+REPEATABLE = ("by", "features", "noise", "ordinary", "validation", "where")
+COMMA_SEPARATED = ("by", "features")
+
+AnyPlan = TypeVar("AnyPlan", bound="DataclassInstance")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +32,10 @@ class Options:
     clusters: int | None = None  # method A's states; by default, the elbow
     augment: int = 1  # altered copies of each clip
     resting_label: str | None = None  # by default "neutral" or "low", if there is one
-    speaking_task: str = "speaking_task"  # the column that names it, if the data has one
+    speaking_task_column: str = "speaking_task"  # only this default may be absent from the data
+    features: Sequence[str] = ()  # a table's feature columns; "!name" keeps one out
     seed: int = 0
+    given: frozenset[str] = field(default=frozenset(), compare=False)  # those that the user set
 
     def __post_init__(self) -> None:
         check_name(self.task, "task")
@@ -31,10 +46,56 @@ class Options:
             )
         if self.augment < 0 or not 0 <= self.seed < 2**32:
             raise InputError("--augment and --seed must be whole numbers from 0 up")
-        if self.clusters is not None and self.clusters < 1:
-            raise InputError("--clusters must be 1 or more")
+        if self.clusters is not None and not 1 <= self.clusters <= MOST_CLUSTERS:
+            raise InputError(f"--clusters must be from 1 to {MOST_CLUSTERS}")
+        if not self.method_a:
+            self.refuse("without method A", "clusters")
+        if self.window_frames != WINDOW_FRAMES:
+            self.refuse("unless the window is 3 s", "clusters", method_a=False)
 
     @property
     def window_frames(self) -> int:
         usual_s = LOAD_WINDOW_S if self.task.endswith("_load") else SHORTEST_WINDOW_S
         return round((self.window_s or usual_s) * FRAMES_PER_S)
+
+    def refuse(self, where: str, *unused: str, **fixed: object) -> None:
+        """Stop if the user set an option that is `unused` here, or against its `fixed` value."""
+        overruled = [name for name, value in fixed.items() if getattr(self, name) != value]
+        for name in (*unused, *overruled):
+            if name in self.given:
+                negation = "no-" if getattr(self, name) is False else ""
+                flag = name.removesuffix("_s").replace("_", "-")
+                raise InputError(f"--{negation}{flag} has no effect {where}: drop it")
+
+    def check_suits(self, *, is_table: bool) -> None:
+        if is_table:
+            self.refuse("on a feature table", "clusters", encoder="none", method_a=False, augment=0)
+        elif any(not name.startswith("!") for name in self.features):
+            self.refuse("on recordings", "features")
+
+
+def from_keywords(plan: type[AnyPlan], keywords: Mapping[str, Any]) -> tuple[AnyPlan, Options]:
+    """Share a command's keywords between its own plan and the `Options`. None means not given."""
+    own = {each.name for each in fields(plan)}
+    shared = {each.name for each in fields(Options)} - {"given"}
+    if unknown := sorted(set(keywords) - own - shared):
+        known = ", ".join(sorted(own | shared))
+        raise InputError(f"there is no option {listing(unknown)}; the options are: {known}")
+    given = {name: _parsed(name, value) for name, value in keywords.items() if value is not None}
+    chosen = {name: given[name] for name in shared & set(given)}
+    task = as_name(given.get("label", Options.task).strip().lower())
+    return (
+        plan(**{name: given[name] for name in own & set(given)}),
+        Options(**{"task": task, **chosen}, given=frozenset(chosen)),
+    )
+
+
+def listed(values: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[str]:
+    """One value stands for a list of one, and never for a list of its letters."""
+    return list(map(os.fspath, [values] if isinstance(values, str | os.PathLike) else values))
+
+
+def _parsed(name: str, value: Any) -> Any:
+    if name in COMMA_SEPARATED:
+        return [part.strip() for each in listed(value) for part in each.split(",") if part.strip()]
+    return listed(value) if name in REPEATABLE else value

@@ -1,7 +1,6 @@
 import pytest
 
-from streamload_tools.options import Options
-from streamload_tools.training.command import train
+from streamload import train
 from support.studies import recorded_rows, write_rows
 
 
@@ -24,5 +23,5 @@ def model(tmp_path_factory, clips):
         patch.setenv("STREAMLOAD_HOME", str(folder / "home"))
         patch.setenv("LOKY_MAX_CPU_COUNT", "1")
         manifest = write_rows(folder / "study" / "manifest.csv", clips[:24])
-        train([manifest], label="emotion", out=folder / "model", options=Options(augment=0))
+        train([manifest], label="emotion", out=folder / "model", augment=0)
     return folder / "model"

@@ -10,11 +10,9 @@ from streamload.errors import InputError
 from streamload.models import folder
 from streamload.models.encoder import Encoder
 from streamload_tools.corpora import Row
-from streamload_tools.evaluation.command import evaluate
 from streamload_tools.evaluation.metrics import uar
 from streamload_tools.evaluation.outcome import Answer, Outcome
 from streamload_tools.evaluation.overlap import Overlap
-from streamload_tools.evaluation.plan import Plan
 from support.studies import write_rows, write_wav
 
 pytestmark = pytest.mark.filterwarnings("ignore::streamload.errors.StreamloadWarning")
@@ -24,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::streamload.errors.StreamloadWar
 def score(model, tmp_path):
     def run(rows, corpus="study", **plan):
         manifest = write_rows(tmp_path / corpus / "manifest.csv", rows)
-        return evaluate([manifest], Plan(**{"label": "emotion", "model": model} | plan))
+        return streamload.evaluate(manifest, **{"label": "emotion", "model": model} | plan)
 
     return run
 
@@ -132,3 +130,17 @@ def test_the_encoders_speakers_are_known_by_their_published_file_names(model, tm
     overlap.add(replace(loaded, encoder=tuned), outcomes)
     assert (overlap.is_unseen, overlap.by_encoder, overlap.by_model) == (False, {"mixed/3"}, set())
     assert "the encoder was trained on" in overlap.caveats()[0]
+
+
+def test_a_failure_that_is_not_a_rows_own_stops_the_run(score, clips, tmp_path, monkeypatch):
+    (tmp_path / "noise").mkdir()
+    (tmp_path / "noise" / "junk.wav").write_text("not a sound")
+    with pytest.raises(InputError, match=r"^(?!no clip).*junk\.wav"):
+        score(clips[24:], condition="noise", noise=tmp_path / "noise")
+
+    def failing(*_):
+        raise OSError("Too many open files")
+
+    monkeypatch.setattr("streamload_tools.takes.cached", failing)
+    with pytest.raises(OSError, match="Too many open files"):
+        score(clips[24:])

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 
+from streamload import evaluate
 from streamload.audio.files import read
 from streamload_tools.corpora import load
 from streamload_tools.evaluation import crossing
-from streamload_tools.evaluation.command import evaluate
 from streamload_tools.evaluation.folds import usual_folds, without_speaker_means
-from streamload_tools.evaluation.plan import Plan
-from streamload_tools.options import Options
 from support.studies import recorded_rows, table_rows, write_rows, write_wav
 
 pytestmark = pytest.mark.filterwarnings("ignore::streamload.errors.StreamloadWarning")
@@ -15,8 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::streamload.errors.StreamloadWar
 
 def validate(folder, train, test, label="load", **plan):
     paths = [write_rows(folder / f"{name}.csv", rows) for name, rows in enumerate((train, test))]
-    plan = Plan(label=label, validation=paths[1:], windows=False, **plan)
-    return evaluate(paths[:1], plan, Options(task=label, augment=0))
+    return evaluate(paths[0], label=label, validation=paths[1], windows=False, augment=0, **plan)
 
 
 def test_no_fit_meets_the_rows_that_it_is_tested_on(tmp_path, monkeypatch):
@@ -27,7 +24,7 @@ def test_no_fit_meets_the_rows_that_it_is_tested_on(tmp_path, monkeypatch):
         return fit(examples, options)
 
     monkeypatch.setattr(crossing, "fit", spy)
-    report = evaluate([write_rows(tmp_path / "t.csv", table_rows(3, 16))], Plan(label="load"))
+    report = evaluate([write_rows(tmp_path / "t.csv", table_rows(3, 16))], label="load")
     assert sorted(map(sorted, learned)) == [["01", "02"], ["01", "03"], ["02", "03"]]
     assert (report.clips, report.speakers_unseen, len(report.members)) == (48, True, 7)
     assert report.uar > 0.9
@@ -70,7 +67,7 @@ def test_without_speakers_the_score_is_called_optimistic(tmp_path):
 
 def test_one_speaker_holds_out_whole_sessions(tmp_path):
     rows = [row | {"speaker": "me", "session": row["speaker"]} for row in table_rows(2, 16)]
-    report = evaluate([write_rows(tmp_path / "t.csv", rows)], Plan(label="load"))
+    report = evaluate([write_rows(tmp_path / "t.csv", rows)], label="load")
     assert [fold.clips for fold in report.folds.values()] == [16, 16]
     assert (report.grouping, report.speakers_unseen) == ("session", False)
     assert "whole sessions" in report.caveats[0]

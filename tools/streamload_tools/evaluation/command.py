@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 from streamload.errors import InputError, StreamloadWarning
 from streamload.models import folder, shipped
 from streamload.models.model import Model
-from streamload.names import as_name
+from streamload_tools import parallel
 from streamload_tools.corpora import Dataset, Skipped, load_each
 from streamload_tools.corpora.dataset import warn_of
 from streamload_tools.corpora.loading import Paths
-from streamload_tools.corpora.spelling import listing, value_key
+from streamload_tools.corpora.spelling import label_key, listing
 from streamload_tools.evaluation.enrolment import enrolled
 from streamload_tools.evaluation.listening import Hearing, listen
 from streamload_tools.evaluation.outcome import Outcome
@@ -26,28 +26,33 @@ from streamload_tools.evaluation.trial import Trial
 from streamload_tools.options import Options
 from streamload_tools.takes import Noises
 
+# With a model given, its speaking tasks still need their column, and a condition its seed.
+TRAINING_ONLY = (
+    "task",
+    "encoder",
+    "window_s",
+    "method_a",
+    "clusters",
+    "augment",
+    "resting_label",
+    "features",
+)
 
-def evaluate(data: Paths, plan: Plan, options: Options | None = None) -> Report:
-    """Score `plan.model` on the data or, without one, cross-validate training with `options`.
 
-    >>> evaluate(["emodb/manifest.csv"], Plan(label="emotion", folds="fold")).uar
-    """
-    data, options = list(data), options or Options(task=as_name(value_key(plan.label or "")))
+def evaluate(data: Paths, plan: Plan, options: Options) -> Report:
+    """Score `plan.model` on the data or, without one, cross-validate training with `options`."""
+    data = list(data)
     model = None if plan.model is None else folder.load(plan.model)
-    dataset, validation, sounds = _load(data, plan, options, model)
     if model:
-        trials = [Trial(model, _shared(dataset, model), speaking_task=options.speaking_task)]
-    else:
-        # Only training needs torch and scikit-learn, which take seconds to import.
-        from streamload_tools.evaluation.crossing import cross
-
-        dataset, trials = cross(dataset, validation, plan, options)
-    if plan.enrol:
-        trials = [enrolled(trial, plan.enrol) for trial in trials]
-    hearing = Hearing(plan.windows, plan.condition, Noises(tuple(sounds.rows)), options.seed)
-    report = _report(dataset, trials, listen(trials, hearing), plan)
+        _refuse_training_options(options, plan, model)
+    dataset, validation, sounds = _load(data, plan, options, model)
+    with parallel.cluster(plan.scheduler):
+        report = _score(dataset, validation, sounds, plan, options, model)
     chosen = {"data": data, **asdict(plan), **({} if model else asdict(options))}
-    report.settings = {name: _plain(value) for name, value in chosen.items()}
+    chosen["windows"] = report.window_shares is not None
+    report.settings = {
+        name: _plain(value) for name, value in chosen.items() if name not in ("given", "scheduler")
+    }
     warn_of("skipped", report.skipped)
     warn_of("counted as wrong", report.unanswered if report.labels else ())
     for caveat in report.caveats:
@@ -55,9 +60,43 @@ def evaluate(data: Paths, plan: Plan, options: Options | None = None) -> Report:
     return report
 
 
+def _refuse_training_options(options: Options, plan: Plan, model: Model) -> None:
+    options.refuse("with --model, which is already trained", *TRAINING_ONLY)
+    if not plan.condition:
+        options.refuse("with --model, unless there is a --condition", "seed")
+    if not model.by_speaking_task:
+        options.refuse("on a model without speaking tasks", "speaking_task_column")
+
+
+def _score(
+    dataset: Dataset,
+    validation: Dataset,
+    sounds: Dataset,
+    plan: Plan,
+    options: Options,
+    model: Model | None,
+) -> Report:
+    caveats: list[str] = []
+    if model:
+        column = options.speaking_task_column
+        trials = [Trial(model, _shared(dataset, model), speaking_task_column=column)]
+    else:
+        # Only training needs torch and scikit-learn, which take seconds to import.
+        from streamload_tools.evaluation.crossing import cross
+
+        dataset, trials, caveats = cross(dataset, validation, plan, options)
+    if plan.enrol:
+        trials = [enrolled(trial, plan.enrol) for trial in trials]
+    noises = Noises(tuple(sounds.rows))
+    hearing = Hearing(plan.windows is not False, plan.condition, noises, options.seed)
+    report = _report(dataset, trials, listen(trials, hearing), plan)
+    report.caveats += caveats
+    return report
+
+
 def _load(data: Paths, plan: Plan, options: Options, model: Model | None) -> list[Dataset]:
-    described = [options.speaking_task, *plan.by, *filter(None, [plan.folds])]
-    features = [*plan.features, *(f"!{column}" for column in described)]
+    described = [options.speaking_task_column, *plan.by, *filter(None, [plan.folds])]
+    features = [*options.features, *(f"!{column}" for column in described)]
     scores_tables = model and not (model.encoder or model.spec.has_method_a)
     dataset, validation, sounds = load_each(
         [(data, plan.label), (plan.validation, plan.label), (plan.noise, None)],
@@ -66,9 +105,15 @@ def _load(data: Paths, plan: Plan, options: Options, model: Model | None) -> lis
         measures=model.spec.measures if model and scores_tables else None,
     )
     is_table = dataset.features is not None
-    if (is_table and (plan.enrol or plan.condition)) or sounds.features is not None:
-        raise InputError("--enrol, --condition and --noise need recordings, not a feature table")
-    for column in plan.by:
+    if (is_table and (plan.enrol or plan.condition or plan.windows)) or sounds.features is not None:
+        raise InputError(
+            "--enrol, --condition, --noise and --windows need recordings, not a feature table"
+        )
+    options.check_suits(is_table=is_table)
+    if is_table:
+        options.refuse("on a feature table", "window_s")
+    named = [options.speaking_task_column] if "speaking_task_column" in options.given else []
+    for column in [*plan.by, *named]:
         (validation if plan.validation else dataset).column(column)  # fail before the long work
     if model and is_table and not scores_tables:
         raise InputError(f"model {model.task} scores audio, but the data is a feature table")
@@ -81,8 +126,8 @@ def _shared(dataset: Dataset, model: Model) -> Dataset:
     """The rows whose label the model knows."""
     if not dataset.labels:
         return replace(dataset, skipped=())
-    known = set(map(value_key, model.labels))
-    if len(known & set(map(value_key, dataset.labels))) < 2:
+    known = set(map(label_key, model.labels))
+    if len(known & set(map(label_key, dataset.labels))) < 2:
         raise InputError(
             f"a score needs two labels that the model ({listing(model.labels)}) shares with the "
             f"data ({listing(dataset.labels)}); without --label its answers are counted"
@@ -90,7 +135,7 @@ def _shared(dataset: Dataset, model: Model) -> Dataset:
     foreign = {
         index: f"the model has no label {row.label!r}"
         for index, row in enumerate(dataset.rows)
-        if value_key(row.label or "") not in known
+        if label_key(row.label or "") not in known
     }
     return replace(dataset, skipped=()).without(foreign)
 
@@ -141,13 +186,13 @@ def _report(
 
 def _choices(outcomes: Sequence[Outcome], trials: Sequence[Trial]) -> list[str]:
     """The labels of the scored rows, as the models spell them."""
-    spellings = {value_key(label): label for trial in trials for label in trial.model.labels}
+    spellings = {label_key(label): label for trial in trials for label in trial.model.labels}
     present = Dataset([outcome.row for outcome in outcomes]).labels
     if len(present) == 1:
         raise InputError(
             f"only clips labelled {present[0]!r} are left, and a score needs two labels"
         )
-    return [spellings.get(value_key(label), label) for label in present]
+    return [spellings.get(label_key(label), label) for label in present]
 
 
 def _plain(value: object) -> object:

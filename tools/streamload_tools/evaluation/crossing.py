@@ -19,6 +19,7 @@ from streamload_tools.evaluation.selection import describe_selection
 from streamload_tools.evaluation.trial import Trial
 from streamload_tools.examples import Examples, prepare
 from streamload_tools.options import Options
+from streamload_tools.training.background import background_caveats
 from streamload_tools.training.model import check_labels, fit
 
 NEVER_TESTED = ""
@@ -33,8 +34,8 @@ class _Split(NamedTuple):
 
 def cross(
     dataset: Dataset, validation: Dataset, plan: Plan, options: Options
-) -> tuple[Dataset, list[Trial]]:
-    """All the data that takes part, and a trial for each fold."""
+) -> tuple[Dataset, list[Trial], list[str]]:
+    """All the data that takes part, a trial for each fold, and any caveats about the data."""
     _check_testable(dataset)
     if plan.validation:
         folds = np.repeat([NEVER_TESTED, "validation"], [len(dataset), len(validation)])
@@ -45,15 +46,15 @@ def cross(
         folds = usual_folds(dataset, options.seed)
     if plan.remove_speaker_means:
         dataset = without_speaker_means(dataset)
-    trials, lost = _train_folds(replace(dataset, skipped=()), folds, options)
-    return replace(dataset, skipped=[*dataset.skipped, *lost]), trials
+    examples = prepare(replace(dataset, skipped=()), options)
+    trials, lost = _train_folds(dataset, examples, folds, options)
+    return replace(dataset, skipped=[*dataset.skipped, *lost]), trials, background_caveats(examples)
 
 
 def _train_folds(
-    dataset: Dataset, folds: NDArray[np.str_], options: Options
+    dataset: Dataset, examples: Examples, folds: NDArray[np.str_], options: Options
 ) -> tuple[list[Trial], list[Skipped]]:
     """A trial for each fold, and the rows that could be neither learned from nor tested."""
-    examples = prepare(dataset, options)
     check_labels(examples.dataset)
     usable = {id(row) for row in examples.dataset.rows}
     is_usable = np.array([id(row) in usable for row in dataset.rows])
@@ -61,7 +62,7 @@ def _train_folds(
     splits = []
     for fold in sorted(set(folds.tolist()) - {NEVER_TESTED}):
         train, duplicates = _training_rows(examples.dataset, folds[is_usable] == fold, twins)
-        test = dataset.subset(np.flatnonzero(folds == fold).tolist())
+        test = replace(dataset, skipped=()).subset(np.flatnonzero(folds == fold).tolist())
         splits.append(_Split(fold, train, test, duplicates))
     trials = parallel.run(partial(_train, examples, options), splits, "Training folds")
     lost = zip(examples.dataset.skipped, folds[~is_usable], strict=True)
@@ -99,6 +100,6 @@ def _train(examples: Examples, options: Options, split: _Split) -> Trial:
         split.fold,
         fitted.without_method_a if fitted.selection else None,
         describe_selection(fitted.selection),
-        options.speaking_task,
+        options.speaking_task_column,
         duplicates=split.duplicates,
     )

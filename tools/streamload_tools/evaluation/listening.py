@@ -84,7 +84,7 @@ class _CachedEncoder(Encoder):
 def _variants(trial: Trial, row: Row) -> dict[str, Model]:
     variants = {"without_method_a": trial.without_method_a} if trial.without_method_a else {}
     for name in trial.model.by_speaking_task:
-        if value_key(name) == value_key(row.value(trial.speaking_task)):
+        if value_key(name) == value_key(row.value(trial.speaking_task_column)):
             variants["by_speaking_task"] = trial.model.for_speaking_task(name)
     return variants
 
@@ -92,6 +92,7 @@ def _variants(trial: Trial, row: Row) -> dict[str, Model]:
 def _hear(hearing: Hearing, trial: Trial) -> list[Outcome | Skipped]:
     encoder = trial.model.encoder and _CachedEncoder(trial.model.encoder, hearing.cache)
     main = replace(trial.model, encoder=encoder)
+    _ = hearing.noises.samples  # read here, or an unreadable one would be blamed on every row
 
     @lru_cache(8)
     def baseline_of(speaker: str | None) -> Frames:
@@ -104,7 +105,7 @@ def _hear(hearing: Hearing, trial: Trial) -> list[Outcome | Skipped]:
         try:
             frames, mark = hearing.frames(row)
             baseline = baseline_of(row.speaker_id) if trial.baselines else None
-        except (InputError, OSError) as error:
+        except InputError as error:  # the row's own fault; any other failure stops the run
             return Skipped(row.name, row.fault(error))
         play = partial(_play, row, mark, frames)
         variants = {

@@ -10,20 +10,20 @@ from streamload_tools.encoder.augment import CONDITIONS
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """The options of `streamload evaluate`, by the same names."""
+    """The options of `streamload evaluate`, by the same names, but for those in `Options`."""
 
     label: str | None = None  # without one, a model's answers are only counted
     model: str | Path | None = None  # without one, models are trained and tested in folds
     where: Sequence[str] = ()
-    features: Sequence[str] = ()
     folds: str | None = None  # a column; by default five folds that keep speakers apart
     validation: Sequence[str | Path] = ()  # train on all the data and test on this
     by: Sequence[str] = ()  # columns to give scores for; by default sex and age, if present
     enrol: int = 0  # clips of each speaker to take as a baseline
     condition: str | None = None  # one of `CONDITIONS`, applied to the test clips
     noise: Sequence[str | Path] = ()  # the sounds of the noise condition; by default white noise
-    windows: bool = True  # also score the live windows, which takes most of the time
+    windows: bool | None = None  # also score the live windows, as recordings do by default
     remove_speaker_means: bool = False
+    scheduler: str | None = None  # the address of a Dask scheduler
 
     def __post_init__(self) -> None:
         if self.label is None and self.model is None:

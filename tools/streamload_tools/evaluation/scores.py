@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamload_tools.corpora import Dataset
-from streamload_tools.corpora.spelling import value_key
+from streamload_tools.corpora.spelling import label_key
 from streamload_tools.evaluation.metrics import Bootstrap, confidence_bins, interval
 from streamload_tools.evaluation.outcome import Answer, Outcome, Probabilities
 from streamload_tools.evaluation.results import Bin, Scores, Shares, Variant
@@ -56,8 +56,8 @@ class Scorer:
 
     @cached_property
     def _truth(self) -> NDArray[np.intp]:
-        numbers = {value_key(label): number for number, label in enumerate(self.labels)}
-        return np.array([numbers[value_key(row.label or "")] for row in self.dataset.rows])
+        numbers = {label_key(label): number for number, label in enumerate(self.labels)}
+        return np.array([numbers[label_key(row.label or "")] for row in self.dataset.rows])
 
     @cached_property
     def _probabilities(self) -> NDArray:

@@ -14,6 +14,6 @@ class Trial:
     fold: str = ""
     without_method_a: Model | None = None
     selected: Selected | None = None
-    speaking_task: str = "speaking_task"  # the column that names it
+    speaking_task_column: str = "speaking_task"
     baselines: dict[str | None, list[Row]] = field(default_factory=dict)  # by speaker id
     duplicates: list[Skipped] = field(default_factory=list)  # kept out of its training

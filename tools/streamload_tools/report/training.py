@@ -1,5 +1,6 @@
 """The report that `train` leaves in a model's folder."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,13 +18,18 @@ if TYPE_CHECKING:  # they import torch, which scoring a model does not need
     from streamload_tools.examples import Examples
     from streamload_tools.training import Fitted
 
+AT_CHANCE = (
+    "Before any tuning, the members are NO BETTER THAN CHANCE, so the model gives no labels."
+)
 TUNED_ON_THESE = (
     "These rows also chose the members' settings, method A's features and the thresholds, so the "
     "figures lean high. Publish those of 'streamload evaluate'."
 )
 
 
-def training_files(fitted: "Fitted", examples: "Examples") -> dict[str, bytes]:
+def training_files(
+    fitted: "Fitted", examples: "Examples", caveats: Sequence[str]
+) -> dict[str, bytes]:
     """Report the predictions that training made for the rows it held out."""
     model, marks = fitted.model, examples.fingerprints
     members = dict(fitted.out_of_fold)
@@ -39,7 +45,9 @@ def training_files(fitted: "Fitted", examples: "Examples") -> dict[str, bytes]:
     scorer = Scorer(outcomes, model.labels)
     report = summarise(scorer, overlap, examples.dataset, method="training", task=model.task)
     report.speakers_unseen = False  # the finished model has learned from them all
-    report.caveats.append(TUNED_ON_THESE)
+    if not model.spec.beats_chance:
+        report.caveats.append(AT_CHANCE)
+    report.caveats += [*caveats, TUNED_ON_THESE]
     report.method_a = describe_selection(fitted.selection)
     described = ("window_s", "resting_label", "has_encoder", "speaking_tasks")
     report.settings = {name: getattr(model.spec, name) for name in described} | model.spec.settings

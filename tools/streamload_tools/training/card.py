@@ -1,19 +1,20 @@
 """`CARD.md`: what a model learned from, and how well."""
 
 from collections import Counter
+from collections.abc import Sequence
 from importlib.resources import files
 
 from streamload.models.model import Model
 from streamload_tools.corpora.dataset import Dataset
 
 
-def card(model: Model, dataset: Dataset, *, is_out_of_fold: bool) -> str:
+def card(model: Model, dataset: Dataset, caveats: Sequence[str], *, is_out_of_fold: bool) -> str:
     spec, counts = model.spec, Counter(row.label for row in dataset.rows)
     held = f"out of fold by {dataset.grouping}" if is_out_of_fold else "on one validation set"
     lines = [
         f"# {spec.task}",
         "",
-        *([] if spec.beats_chance else ["**NO BETTER THAN CHANCE: its labels mean nothing.**", ""]),
+        *(f"**{_text(caveat)}**\n" for caveat in [*_at_chance(model), *caveats]),
         f"A streamload model, trained on {len(dataset)} examples from "
         f"{', '.join(map(_text, spec.corpora))} ({len(spec.speakers)} named speakers).",
         "It has learned those voices, tasks and microphones, and is untested on any others.",
@@ -35,6 +36,15 @@ def card(model: Model, dataset: Dataset, *, is_out_of_fold: bool) -> str:
         )
         lines += ["", "The encoder derives from OpenAI's Whisper:", "", "```", licence, "```"]
     return "\n".join(lines) + "\n"
+
+
+def _at_chance(model: Model) -> list[str]:
+    spec = model.spec
+    parts = {"This model": spec.beats_chance} | {
+        f"Speaking task {name!r}": beats for name, beats in spec.speaking_task_beats_chance.items()
+    }
+    useless = [name for name, beats in parts.items() if not beats]
+    return [f"{name} is NO BETTER THAN CHANCE: it gives no labels." for name in useless]
 
 
 def _text(text: str) -> str:

@@ -1,22 +1,31 @@
 """Whether a score could be luck."""
 
 import numpy as np
-
-from streamload_tools.training.windows import Indices, Windows
+from numpy.typing import NDArray
 
 STANDARD_ERRORS = 2  # a useless model passes about one time in forty
+# Two clips in different folds each help to predict the other, so their luck counts twice.
+CROSS_VALIDATED_VARIANCE = 2
 
 
-def beats_chance(clips: Windows, predicted: Indices, classes: int) -> bool:
-    """Clips of one speaker err together, so the error also counts the spread between groups."""
-    recalls, variance = [], 0.0
-    for label in np.unique(clips.labels):
-        own = clips.labels == label
+def beats_chance(
+    labels: NDArray, predicted: NDArray, groups: NDArray, *, is_cross_validated: bool
+) -> bool:
+    """Whether the UAR is clearly above chance. Nothing may have been tuned on `predicted`.
+
+    Clips of one speaker err together, so the error also counts the spread between groups.
+    """
+    classes = np.unique(labels)
+    chance, recalls, variance = 1 / len(classes), [], 0.0
+    for label in classes:
+        own = labels == label
         hits = predicted[own] == label
-        _, group = np.unique(clips.groups[own], return_inverse=True)
+        _, group = np.unique(groups[own], return_inverse=True)
         between_groups = np.square(np.bincount(group, hits - hits.mean())).sum() / len(hits) ** 2
-        between_clips = (1 / classes) * (1 - 1 / classes) / len(hits)
+        between_clips = chance * (1 - chance) / len(hits)
         recalls.append(hits.mean())
         variance += max(between_groups, between_clips)
-    error = np.sqrt(variance) / len(recalls)
-    return bool(np.mean(recalls) - STANDARD_ERRORS * error > 1 / classes)
+    if is_cross_validated:
+        variance *= CROSS_VALIDATED_VARIANCE
+    error = np.sqrt(variance) / len(classes)
+    return bool(np.mean(recalls) - STANDARD_ERRORS * error > chance)

@@ -1,54 +1,68 @@
 """`streamload train`: from data on disk to a model folder and its report."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from streamload.errors import InputError, StreamloadWarning
+from streamload.features.prosody import MEASURES
 from streamload.models import folder
 from streamload.models.model import Model
-from streamload_tools import corpora, report
+from streamload_tools import corpora, parallel, report
 from streamload_tools.corpora.dataset import Dataset, warn_of
 from streamload_tools.corpora.loading import Paths, join
 from streamload_tools.encoder.command import tuned_encoder
 from streamload_tools.evaluation.summary import NO_SPEAKERS
 from streamload_tools.examples import prepare
 from streamload_tools.options import Options
+from streamload_tools.training.background import background_caveats
 from streamload_tools.training.card import card
 from streamload_tools.training.model import check_labels, fit, resting_label, speaking_task_rows
-from streamload_tools.training.recipes import fit_as_paper
+from streamload_tools.training.plan import TrainingPlan
+from streamload_tools.training.recipes import fit_as_paper, poster_table
 from streamload_tools.training.validation import check_validation, set_aside
 
+TOO_WEAK = (
+    "even this model's surest answers are too often wrong, so it gives probabilities but no labels"
+)
 
-def train(
-    data: Paths,
-    *,
-    label: str,
-    out: Path,
-    options: Options,
-    where: Sequence[str] = (),
-    features: Sequence[str] = (),
-    ordinary: Paths = (),
-    noise: Paths = (),
-    validation: Paths = (),
-    as_paper: bool = False,
-    fine_tune: bool = False,
-    epochs: int | None = None,
-) -> Model:
-    """Train, write the model to `out`, and return it as loaded from there.
 
-    `ordinary` is unlabelled speech at rest, and `noise` is sound without speech.
-    """
+def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
+    """Train, write the model to `plan.out`, and return it as loaded from there."""
+    _refuse_unused(plan, options)
+    with parallel.cluster(plan.scheduler):
+        if plan.out is None:
+            print(poster_table(corpora.load(data, label=plan.label, where=plan.where), options))
+            return None
+        return _train(data, plan, options, Path(plan.out))
+
+
+def _refuse_unused(plan: TrainingPlan, options: Options) -> None:
+    if plan.fine_tune:
+        options.refuse("with --fine-tune, which starts from Whisper-tiny", encoder="whisper-tiny")
+    unused, recipe = ("clusters", "speaking_task_column"), f"with --recipe {plan.recipe}"
+    if plan.recipe == "paper":
+        options.refuse(recipe, *unused, method_a=False, augment=0)
+    if plan.recipe == "poster":
+        if plan.out is not None:
+            raise InputError("--recipe poster keeps no model: drop --out")
+        unused_too = ("task", "resting_label", "features")
+        options.refuse(
+            recipe, *unused, *unused_too, encoder="none", window_s=3, method_a=True, augment=0
+        )
+
+
+def _train(data: Paths, plan: TrainingPlan, options: Options, out: Path) -> Model:
     folder.check_destination(out)
+    label, as_paper = plan.label, plan.recipe == "paper"
     given, held, at_rest, sounds = corpora.load_each(
-        [(data, label), (validation, label), (ordinary, None), (noise, None)],
-        where=where,
-        features=[*features, f"!{options.speaking_task}"],
+        [(data, label), (plan.validation, label), (plan.ordinary, None), (plan.noise, None)],
+        where=plan.where,
+        features=[*options.features, f"!{options.speaking_task_column}"],
     )
     dataset = join([given, held]) if held.rows else given
     dataset = replace(dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped])
-    _check(dataset, options, at_rest, sounds, fine_tune=fine_tune)
+    _check(dataset, options, at_rest, sounds, fine_tune=plan.fine_tune)
     if held.rows:
         check_validation(dataset, range(len(given), len(dataset)))
     resting = resting_label(dataset, options, needed=bool(at_rest.rows))
@@ -56,11 +70,11 @@ def train(
         options = replace(options, augment=0)
 
     encoder = None
-    if fine_tune:
+    if plan.fine_tune:
         encoder = tuned_encoder(
             [*given.rows, *at_rest.rows],
             sounds.rows,
-            epochs=epochs,
+            epochs=plan.epochs,
             seed=options.seed,
             resting_label=resting,
         )
@@ -69,6 +83,9 @@ def train(
     if held.rows and examples.heard:
         examples, rows = set_aside(examples, dataset.rows[len(given) :])
     warn_of("skipped", examples.dataset.skipped)
+    caveats = background_caveats(examples)
+    for caveat in caveats:
+        warnings.warn(caveat, StreamloadWarning, stacklevel=2)
     fitted = (
         fit_as_paper(examples, options, rows)
         if as_paper
@@ -76,9 +93,12 @@ def train(
     )
     if not any(row.speaker for row in dataset.rows):
         warnings.warn(NO_SPEAKERS, StreamloadWarning, stacklevel=2)
-    text = card(fitted.model, examples.dataset, is_out_of_fold=not (as_paper or rows))
-    folder.save(fitted.model, out, text, report.training_files(fitted, examples))
-    return folder.load(out)
+    text = card(fitted.model, examples.dataset, caveats, is_out_of_fold=not (as_paper or rows))
+    folder.save(fitted.model, out, text, report.training_files(fitted, examples, caveats))
+    model = folder.load(out)
+    if model.spec.beats_chance and (model.ensemble.decision.thresholds >= 1).all():
+        warnings.warn(TOO_WEAK, StreamloadWarning, stacklevel=2)
+    return model
 
 
 def _check(
@@ -90,5 +110,6 @@ def _check(
     has_table = any(part.features is not None for part in (dataset, at_rest, sounds))
     if has_table and (at_rest.rows or sounds.rows or fine_tune):
         raise InputError("--ordinary, --noise and --fine-tune need recordings, not a feature table")
-    if fine_tune and options.encoder not in (Options.encoder, "whisper-tiny"):
-        raise InputError("--fine-tune always starts from Whisper-tiny: drop --encoder")
+    options.check_suits(is_table=has_table)
+    if has_table and not set(dataset.feature_names or ()) <= set(MEASURES):
+        options.refuse("on a table whose columns streamload does not measure", "window_s")

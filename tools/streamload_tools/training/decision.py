@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from streamload.frontend.frames import Floats
 from streamload.models.score import softmax
 from streamload.models.stages import Decision, Novelty, Projection
+from streamload_tools.training.chance import STANDARD_ERRORS
 from streamload_tools.training.windows import Indices, Windows
 
-WANTED_ACCURACY = 0.9  # of the clips that get a label,
-LEAST_COVERAGE = 0.74  # unless that would leave fewer labelled than this
+ERROR_COST = 2.0  # a wrong label undoes this many right ones; `uncertain` costs nothing
 RESTING_ODDS = 2.0  # real speech is at rest far more often than a balanced corpus is
 BASELINE_CLIPS = 6  # about 15 s
 DISTANCE_MARGIN = 1.3  # other rooms and languages are far off too, and should get a label
@@ -20,6 +20,16 @@ SPEECH_TAKEN_FOR_NOISE = 0.003
 
 def fit_decision(clips: Windows, logits: Floats, resting: int | None, seed: int) -> Decision:
     """`logits` are out of fold, one row for each of `clips`."""
+    thresholds, classes = fit_thresholds(clips.labels, logits, resting), logits.shape[1]
+    if resting is None:
+        return Decision(thresholds, np.zeros(classes, np.float32), np.zeros((), np.float32))
+    at_rest = logits[clips.labels == resting].mean(axis=0)
+    share = _enrolment_share(clips, logits, at_rest, resting, seed)
+    return Decision(thresholds, at_rest, np.array(share, np.float32))
+
+
+def fit_thresholds(labels: Indices, logits: Floats, resting: int | None) -> Floats:
+    """Label the surest clips, as far down as that gains more than it costs. 1 means never."""
     probabilities = softmax(logits)
     best, classes = probabilities.argmax(axis=1), logits.shape[1]
     # Demand the same odds of every label, counting those of rest as higher than they look.
@@ -27,18 +37,17 @@ def fit_decision(clips: Windows, logits: Floats, resting: int | None, seed: int)
     confidence = probabilities.max(axis=1).clip(1e-6, 1 - 1e-6)
     log_odds = np.log(confidence / (1 - confidence)) + favour[best]
     order = np.argsort(-log_odds)
-    accuracy = np.cumsum((best == clips.labels)[order]) / np.arange(1, len(order) + 1)
-    accurate = np.flatnonzero(accuracy >= WANTED_ACCURACY)
-    last = max(accurate.max(initial=0), int(LEAST_COVERAGE * len(order)))
-    # A model that is accurate on every clip still needs even odds to name a label.
-    least_log_odds = log_odds[order[last]] if last < len(order) - 1 else 0.0
-    thresholds = 1 / (1 + np.exp(favour - least_log_odds))
-
-    if resting is None:
-        return Decision(thresholds, np.zeros(classes, np.float32), np.zeros((), np.float32))
-    at_rest = logits[clips.labels == resting].mean(axis=0)
-    share = _enrolment_share(clips, logits, at_rest, resting, seed)
-    return Decision(thresholds, at_rest, np.array(share, np.float32))
+    weights = 1 / np.bincount(labels)[labels]  # or guessing the commonest label would gain
+    gains = np.cumsum((np.where(best == labels, 1, -ERROR_COST) * weights / weights.mean())[order])
+    # Discount a lucky run: at break-even, each clip's gain has a variance of `ERROR_COST`.
+    gains -= STANDARD_ERRORS * np.sqrt(ERROR_COST * np.arange(1, len(gains) + 1))
+    last = int(gains.argmax())
+    if gains[last] <= 0:
+        return np.ones(classes, np.float32)
+    least_log_odds = log_odds[order[last]]
+    if last == len(order) - 1:  # no clip was too unsure, so even odds will do
+        least_log_odds = min(least_log_odds, 0)
+    return (1 / (1 + np.exp(favour - least_log_odds))).astype(np.float32)
 
 
 def _enrolment_share(

@@ -17,6 +17,7 @@ from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.member import Setting
 from streamload_tools.training import members
 from streamload_tools.training.blend import blend_out_of_fold, fit_blend
+from streamload_tools.training.chance import beats_chance
 from streamload_tools.training.decision import fit_decision, fit_novelty
 from streamload_tools.training.members import Tried
 from streamload_tools.training.windows import Indices, Mask, Windows
@@ -31,6 +32,7 @@ class FittedEnsemble:
     settings: dict[str, Setting]
     clips: Windows  # one window of each clip that was held out
     out_of_fold: dict[str, Floats]  # by member and "blend": (clips, classes)
+    beats_chance: bool
 
 
 def fit_ensemble(
@@ -73,7 +75,21 @@ def fit_ensemble(
         plain = replace(ensemble, method_a=None, blend=blend, decision=decision)
     clips, pooled = held.by_clip(of_both)
     by_member = dict(zip([*MEMBERS, *method_a.MEMBERS], pooled.swapaxes(0, 1), strict=False))
-    return FittedEnsemble(ensemble, plain, settings, clips, by_member | {"blend": blended})
+    is_useful = _beats_chance_untuned(held, tried, is_cross_validated=len(folds) > 1)
+    by_member["blend"] = blended
+    return FittedEnsemble(ensemble, plain, settings, clips, by_member, is_useful)
+
+
+def _beats_chance_untuned(held: Windows, tried: Tried, *, is_cross_validated: bool) -> bool:
+    """Test the plain mean of every setting of method B's members, which no held-out label shaped.
+
+    The chosen settings, the blend and method A's features have all seen these labels.
+    """
+    untuned = np.mean([grid.mean(axis=1) for grid in tried.grid.values()], axis=0)
+    clips, pooled = held.by_clip(untuned)
+    return beats_chance(
+        clips.labels, pooled.argmax(axis=1), clips.groups, is_cross_validated=is_cross_validated
+    )
 
 
 def _validate(

@@ -11,16 +11,14 @@ from threadpoolctl import threadpool_limits
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import Floats, seconds
-from streamload.models.ensemble import Ensemble
 from streamload.models.model import Model
 from streamload.models.spec import MAX_LABEL_LENGTH, MAX_LABELS, ModelSpec
 from streamload_tools.corpora.dataset import Dataset
-from streamload_tools.corpora.spelling import listing
+from streamload_tools.corpora.spelling import label_key, listing
 from streamload_tools.evaluation.metrics import uar
 from streamload_tools.examples import Examples
 from streamload_tools.method_a import Selection
 from streamload_tools.options import Options
-from streamload_tools.training.chance import beats_chance
 from streamload_tools.training.ensemble import FittedEnsemble, fit_ensemble
 from streamload_tools.training.members import select_features
 from streamload_tools.training.splits import validation_folds
@@ -87,8 +85,9 @@ def fit(
         seed=options.seed,
     )
     others = dict(_speaking_tasks(examples, options, validation)) if by_speaking_task else {}
-    spec = _describe(examples, options, pooled, resting, list(others))
-    model = Model(spec, examples.encoder, pooled.ensemble, others)
+    spec = _describe(examples, options, pooled, resting, others)
+    ensembles = {name: own.ensemble for name, own in others.items()}
+    model = Model(spec, examples.encoder, pooled.ensemble, ensembles)
     plain_spec = msgspec.structs.replace(spec, has_method_a=False, speaking_tasks=[])
     plain = Model(plain_spec, examples.encoder, pooled.without_method_a)
     return Fitted(model, plain, selection, pooled.clips.clips, pooled.out_of_fold)
@@ -96,9 +95,9 @@ def fit(
 
 def resting_label(dataset: Dataset, options: Options, *, needed: bool) -> str | None:
     """The label of ordinary speech, as the data spells it."""
-    labels = {label.casefold(): label for label in dataset.labels}
-    wanted = [options.resting_label.casefold()] if options.resting_label else RESTING_LABELS
-    found = next((labels[name] for name in wanted if name in labels), None)
+    labels = {label_key(label): label for label in dataset.labels}
+    wanted = [options.resting_label] if options.resting_label else RESTING_LABELS
+    found = next((labels[name] for name in map(label_key, wanted) if name in labels), None)
     if found is None and (options.resting_label or needed):
         raise InputError(f"--resting-label must be one of the labels: {listing(labels.values())}")
     return found
@@ -106,8 +105,10 @@ def resting_label(dataset: Dataset, options: Options, *, needed: bool) -> str | 
 
 def speaking_task_rows(dataset: Dataset, options: Options) -> dict[str, Indices]:
     """The rows of each speaking task, if there are several. Only the usual column may be absent."""
-    heading = options.speaking_task
-    if heading == Options.speaking_task and not any(row.value(heading) for row in dataset.rows):
+    heading = options.speaking_task_column
+    if heading == Options.speaking_task_column and not any(
+        row.value(heading) for row in dataset.rows
+    ):
         return {}
     column = dataset.column(heading)
     names = sorted(set(column.tolist()) - {""})
@@ -116,7 +117,7 @@ def speaking_task_rows(dataset: Dataset, options: Options) -> dict[str, Indices]
 
 def _speaking_tasks(
     examples: Examples, options: Options, validation: Sequence[int] | None
-) -> Iterator[tuple[str, Ensemble]]:
+) -> Iterator[tuple[str, Model]]:
     dataset = examples.dataset
     for name, rows in speaking_task_rows(dataset, options).items():
         own = examples.subset(rows.tolist())
@@ -130,9 +131,9 @@ def _speaking_tasks(
             warnings.warn(message, StreamloadWarning, stacklevel=2)
             continue
         if not model.spec.beats_chance:
-            message = f"THE MODEL FOR SPEAKING TASK {name!r} IS NO BETTER THAN CHANCE"
+            message = f"SPEAKING TASK {name!r} IS NO BETTER THAN CHANCE: it gives no labels"
             warnings.warn(message, StreamloadWarning, stacklevel=2)
-        yield name, model.ensemble
+        yield name, model
 
 
 def _describe(
@@ -140,7 +141,7 @@ def _describe(
     options: Options,
     pooled: FittedEnsemble,
     resting: str | None,
-    speaking_tasks: list[str],
+    speaking_tasks: dict[str, Model],
 ) -> ModelSpec:
     heard = [takes[0] for takes in (*examples.heard, *examples.ordinary)] + examples.noise
     rows, labels = [one.take.row for one in heard], examples.dataset.labels
@@ -155,10 +156,13 @@ def _describe(
         measures=examples.measures,
         members=list(pooled.settings),
         settings={name: dict(setting) for name, setting in pooled.settings.items()},
-        speaking_tasks=speaking_tasks,
+        speaking_tasks=list(speaking_tasks),
         corpora=sorted({row.corpus for row in rows}),
         speakers=sorted({row.speaker_id for row in rows if row.speaker_id}),
         recordings=sorted({one.fingerprint for one in heard}),
         scores={name: round(uar(pooled.clips.labels, own), 4) for name, own in predicted.items()},
-        beats_chance=beats_chance(pooled.clips, predicted["blend"], len(labels)),
+        beats_chance=pooled.beats_chance,
+        speaking_task_beats_chance={
+            name: own.spec.beats_chance for name, own in speaking_tasks.items()
+        },
     )

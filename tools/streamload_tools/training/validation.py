@@ -2,10 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from streamload.errors import InputError, StreamloadWarning
+from streamload_tools.corpora import KnownSpeakers
 from streamload_tools.corpora.dataset import Dataset, Row
 from streamload_tools.corpora.spelling import listing
 from streamload_tools.evaluation.duplicates import copies_of_tested, find_twins
@@ -41,12 +43,13 @@ def set_aside(examples: Examples, rows: Sequence[Row]) -> tuple[Examples, list[i
 def _warn_of_known_voices(examples: Examples, is_held: np.ndarray) -> None:
     if examples.dataset.grouping != "speaker":
         return
-    voices = examples.dataset.groups
-    known = {*voices[~is_held], *(examples.encoder.speakers if examples.encoder else ())}
-    if shared := known.intersection(voices[is_held].tolist()):
+    rows = examples.dataset.rows
+    trained = [row.speaker_id for row in compress(rows, ~is_held)]
+    known = KnownSpeakers([*trained, *(examples.encoder.speakers if examples.encoder else ())])
+    if shared := {row.listed_id for row in compress(rows, is_held) if row in known}:
         warnings.warn(
             "the members or the encoder learn from validation speakers, so this model's scores "
-            f"and confidence are optimistic: {listing(sorted(map(str, shared)))}",
+            f"and confidence are optimistic: {listing(sorted(shared))}",
             StreamloadWarning,
             stacklevel=2,
         )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
+from streamload_tools.corpora import KnownSpeakers
 from streamload_tools.examples import Examples
 from streamload_tools.takes import Heard
 
@@ -31,13 +32,13 @@ class Windows:
 
     @classmethod
     def of(cls, examples: Examples, labels: list[str], resting_label: str | None) -> "Windows":
-        familiar = examples.encoder.speakers if examples.encoder else frozenset()
+        familiar = KnownSpeakers(examples.encoder.speakers if examples.encoder else ())
         labelled, groups = len(examples.heard), examples.groups
         entries = []
         for clip, takes in enumerate([*examples.heard, *examples.ordinary]):
             row, is_ordinary = takes[0].take.row, clip >= labelled
             label = labels.index(str(resting_label if is_ordinary else row.label))
-            group = row.speaker_id or row.recording if is_ordinary else groups[clip]
+            group, is_familiar = row.voice if is_ordinary else groups[clip], row in familiar
             entries += [
                 (
                     heard.features[place],
@@ -48,7 +49,7 @@ class Windows:
                     place < heard.tiles,
                     heard.take.copy == 0,
                     is_ordinary,
-                    row.speaker_id in familiar,
+                    is_familiar,
                     heard,
                     place,
                 )

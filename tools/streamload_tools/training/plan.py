@@ -1,0 +1,41 @@
+"""What to train on, and by which recipe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamload.errors import InputError
+
+RECIPES = ("default", "paper", "poster")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingPlan:
+    """The options of `streamload train`, by the same names, but for those in `Options`."""
+
+    label: str
+    out: str | Path | None = None
+    where: Sequence[str] = ()
+    validation: Sequence[str | Path] = ()  # tune and blend on this, instead of out of fold
+    ordinary: Sequence[str | Path] = ()  # unlabelled speech at rest
+    noise: Sequence[str | Path] = ()  # sounds without speech
+    recipe: str = "default"
+    fine_tune: bool = False
+    epochs: int | None = None
+    scheduler: str | None = None  # the address of a Dask scheduler
+
+    def __post_init__(self) -> None:
+        if self.recipe not in RECIPES:
+            raise InputError(f"--recipe must be one of: {', '.join(RECIPES)}")
+        if self.out is None and self.recipe != "poster":
+            raise InputError("--out is needed")
+        if self.recipe == "poster" and (
+            self.validation or self.ordinary or self.noise or self.fine_tune
+        ):
+            raise InputError(
+                "--recipe poster takes no --validation, --ordinary, --noise or --fine-tune"
+            )
+        if self.epochs is not None and not self.fine_tune:
+            raise InputError("--epochs counts passes of fine-tuning: add --fine-tune")
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError("--epochs must be 1 or more")
