@@ -22,6 +22,7 @@ def enrol(
     *audio: Audio,
     rate_hz: float | None = None,
     channel: int | None = None,
+    track: int | None = None,
     replace: bool = False,
 ) -> float:
     """Store about 15 s of someone's ordinary speech as the baseline for `speaker=name`.
@@ -31,7 +32,9 @@ def enrol(
     >>> enrol("ada", "ada-reading.wav", "ada-chatting.wav")
     """
     baselines.check_free(name, replace=replace)
-    heard = [np.concatenate([no_frames(), *frames_of(each, rate_hz, channel)]) for each in audio]
+    heard = [
+        np.concatenate([no_frames(), *frames_of(each, rate_hz, channel, track)]) for each in audio
+    ]
     return baselines.save(name, baselines.join(heard), replace=replace)
 
 

@@ -28,6 +28,7 @@ def evaluate(
     where: Annotated[
         list[str] | None, Option(help="Pick rows: fold=1 or crema-d:sex!=male.")
     ] = None,
+    columns: shared.Columns = None,
     folds: Annotated[
         str | None, Option(metavar="COLUMN", help="The folds. Default: five, by speaker.")
     ] = None,

@@ -25,6 +25,7 @@ def train(
     where: Annotated[
         list[str] | None, Option(help="Pick rows: fold=2,3 or emotion!=boredom or crema-d:fold!=1.")
     ] = None,
+    columns: shared.Columns = None,
     validation: Annotated[
         MoreData, Option(help="Tune and blend on this data, instead of out of fold.")
     ] = None,

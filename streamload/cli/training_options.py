@@ -1,4 +1,4 @@
-"""The options that `train` and `evaluate` share, named as in `streamload_tools.options.Options`.
+"""The options that `train` and `evaluate` share.
 
 Each is None unless it is given, so that one which would have no effect can be refused.
 """
@@ -45,6 +45,15 @@ Seed = Annotated[int | None, _option("The same seed gives the same model. Defaul
 Features = Annotated[
     list[str] | None,
     _option("A table's feature columns, such as 'mfcc*,pitch_hz' or '!age'. Default: its numbers."),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="ROLE=HEADING",
+        help="Say which column is the file, speaker, start, end, duration, session or block, "
+        "as in start=Onset.",
+    ),
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Do the work on this Dask scheduler.")

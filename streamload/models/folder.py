@@ -22,6 +22,7 @@ from streamload.models.spec import FORMAT_VERSION, FrontEnd, ModelSpec
 
 ENCODER_FILE = "encoder.onnx"
 CARD_FILE = "CARD.md"
+REPORT_FILES = ("report.html", "report.json")
 MAX_FILE_BYTES = 500_000_000
 
 _encoders: WeakValueDictionary[str, Encoder] = WeakValueDictionary()  # shared, by checksum
@@ -65,7 +66,7 @@ def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | N
     files[SPEC_FILE] = msgspec.json.format(msgspec.json.encode(spec), indent=1) + b"\n"
 
     earlier = _read_spec(folder) if (folder / SPEC_FILE).exists() else None
-    stale = earlier.checksums if earlier else ()
+    stale = (*earlier.checksums, *REPORT_FILES) if earlier else ()
     kept = _edited_card(folder, earlier.card_checksum, spec.card_checksum) if earlier else {}
     with atomic.writing_folder(folder, stale) as staging:
         for name, data in {**files, **kept, **(reports or {})}.items():

@@ -37,7 +37,7 @@ class ModelSpec(msgspec.Struct, kw_only=True):
     has_encoder: bool
     has_method_a: bool
     measures: list[str]  # the features after the embedding: prosody, or a table's columns
-    members: Annotated[list[str], msgspec.Meta(min_length=1)]  # of method B
+    members: list[str]  # of method B; the poster's model has none
     settings: dict[str, dict[str, float | str]] = {}  # what tuning chose for each member
     speaking_tasks: list[str] = []  # each has an ensemble beside the pooled one
     corpora: list[str] = []
@@ -51,6 +51,8 @@ class ModelSpec(msgspec.Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         check_name(self.task, "task")
+        if not (self.members or self.has_method_a):
+            raise ValueError("it has neither method")
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("a label is listed twice")
         if self.resting_label not in (None, *self.labels):

@@ -31,3 +31,11 @@ def test_a_recipe_and_a_list_of_features_are_written_as_on_the_command_line(tmp_
 def test_an_unknown_keyword_is_refused_by_name(function):
     with pytest.raises(streamload.InputError, match=r"no option 'windw'.*window_s"):
         function("a.csv", label="load", windw=3)
+
+
+def test_a_column_can_be_given_its_role(tmp_path):
+    rows = [{"who": row.pop("speaker"), **row} for row in table_rows()]
+    data, out = write_rows(tmp_path / "a.csv", rows), tmp_path / "m"
+    model = streamload.train(data, label="load", out=out, columns={"speaker": "who"})
+    report = streamload.evaluate(data, label="load", model=out, columns="speaker=who")
+    assert len(model.spec.speakers) == report.speakers == 6

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LOAD_WINDOW_S = 12.0
 MOST_CLUSTERS = 32
-REPEATABLE = ("by", "features", "noise", "ordinary", "validation", "where")
+REPEATABLE = ("by", "columns", "features", "noise", "ordinary", "validation", "where")
 COMMA_SEPARATED = ("by", "features")
 
 AnyPlan = TypeVar("AnyPlan", bound="DataclassInstance")
@@ -96,6 +96,8 @@ def listed(values: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) ->
 
 
 def _parsed(name: str, value: Any) -> Any:
+    if name == "columns" and isinstance(value, Mapping):
+        return [f"{role}={heading}" for role, heading in value.items()]
     if name in COMMA_SEPARATED:
         return [part.strip() for each in listed(value) for part in each.split(",") if part.strip()]
     return listed(value) if name in REPEATABLE else value

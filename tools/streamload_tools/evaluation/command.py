@@ -101,6 +101,7 @@ def _load(data: Paths, plan: Plan, options: Options, model: Model | None) -> lis
     dataset, validation, sounds = load_each(
         [(data, plan.label), (plan.validation, plan.label), (plan.noise, None)],
         where=plan.where,
+        columns=plan.columns,
         features=features,
         measures=model.spec.measures if model and scores_tables else None,
     )

@@ -15,6 +15,7 @@ class Plan:
     label: str | None = None  # without one, a model's answers are only counted
     model: str | Path | None = None  # without one, models are trained and tested in folds
     where: Sequence[str] = ()
+    columns: Sequence[str] = ()  # such as "start=Onset"
     folds: str | None = None  # a column; by default five folds that keep speakers apart
     validation: Sequence[str | Path] = ()  # train on all the data and test on this
     by: Sequence[str] = ()  # columns to give scores for; by default sex and age, if present

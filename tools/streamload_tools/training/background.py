@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import scale
 
@@ -11,6 +10,7 @@ from streamload.pipeline.gate import HOLD_AT
 from streamload_tools.corpora.spelling import listing
 from streamload_tools.evaluation.metrics import uar
 from streamload_tools.examples import Examples
+from streamload_tools.regression import logistic_regression
 from streamload_tools.training.chance import beats_chance
 
 MOST_CLIPS = 2000
@@ -63,7 +63,7 @@ def _detection_uar(features: NDArray, is_own: NDArray[np.bool_], groups: NDArray
     predicted = ~is_own  # a fold that cannot be learned counts as wrong
     for rest, held in GroupKFold(min(FOLDS, len(set(groups)))).split(features, groups=groups):
         if len(set(is_own[rest])) == 2:
-            detector = LogisticRegression(class_weight="balanced", max_iter=500)
-            predicted[held] = detector.fit(features[rest], is_own[rest]).predict(features[held])
+            detector = logistic_regression().fit(features[rest], is_own[rest])
+            predicted[held] = detector.predict(features[held])
     is_real = beats_chance(is_own, predicted, groups, is_cross_validated=True)
     return uar(is_own, predicted) if is_real else 0.5

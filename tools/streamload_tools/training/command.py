@@ -32,7 +32,8 @@ def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
     _refuse_unused(plan, options)
     with parallel.cluster(plan.scheduler):
         if plan.out is None:
-            print(poster_table(corpora.load(data, label=plan.label, where=plan.where), options))
+            dataset = corpora.load(data, label=plan.label, where=plan.where, columns=plan.columns)
+            print(poster_table(dataset, options))
             return None
         return _train(data, plan, options, Path(plan.out))
 
@@ -58,6 +59,7 @@ def _train(data: Paths, plan: TrainingPlan, options: Options, out: Path) -> Mode
     given, held, at_rest, sounds = corpora.load_each(
         [(data, label), (plan.validation, label), (plan.ordinary, None), (plan.noise, None)],
         where=plan.where,
+        columns=plan.columns,
         features=[*options.features, f"!{options.speaking_task_column}"],
     )
     dataset = join([given, held]) if held.rows else given

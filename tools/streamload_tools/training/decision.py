@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
 
 from streamload.frontend.frames import Floats
 from streamload.models.score import softmax
 from streamload.models.stages import Decision, Novelty, Projection
+from streamload_tools.regression import logistic_regression
 from streamload_tools.training.chance import STANDARD_ERRORS
 from streamload_tools.training.windows import Indices, Windows
 
@@ -85,7 +85,7 @@ def fit_novelty(projection: Projection, speech: Floats, noise: Floats | None) ->
         return Novelty(limit, np.zeros(speech.shape[1], np.float32), np.array(-10, np.float32))
     rows = np.concatenate((standardised, projection.standardise(noise)))
     is_noise = np.arange(len(rows)) >= len(speech)
-    detector = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500).fit(rows, is_noise)
+    detector = logistic_regression(0.01).fit(rows, is_noise)
     # Never let it cost more than a sliver of real speech.
     excess = np.quantile(detector.decision_function(standardised), 1 - SPEECH_TAKEN_FOR_NOISE)
     return Novelty(limit, detector.coef_[0], detector.intercept_[0] - max(excess, 0))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -136,6 +137,17 @@ def _speaking_tasks(
         yield name, model
 
 
+def provenance(examples: Examples) -> dict[str, Any]:
+    """The fields of a `ModelSpec` that say what it learned from."""
+    heard = [takes[0] for takes in (*examples.heard, *examples.ordinary)] + examples.noise
+    rows = [one.take.row for one in heard]
+    return {
+        "corpora": sorted({row.corpus for row in rows}),
+        "speakers": sorted({row.speaker_id for row in rows if row.speaker_id}),
+        "recordings": sorted({one.fingerprint for one in heard}),
+    }
+
+
 def _describe(
     examples: Examples,
     options: Options,
@@ -143,12 +155,10 @@ def _describe(
     resting: str | None,
     speaking_tasks: dict[str, Model],
 ) -> ModelSpec:
-    heard = [takes[0] for takes in (*examples.heard, *examples.ordinary)] + examples.noise
-    rows, labels = [one.take.row for one in heard], examples.dataset.labels
     predicted = {name: own.argmax(axis=1) for name, own in pooled.out_of_fold.items()}
     return ModelSpec(
         task=options.task,
-        labels=labels,
+        labels=examples.dataset.labels,
         resting_label=resting,
         window_s=seconds(options.window_frames),
         has_encoder=examples.encoder is not None,
@@ -157,9 +167,7 @@ def _describe(
         members=list(pooled.settings),
         settings={name: dict(setting) for name, setting in pooled.settings.items()},
         speaking_tasks=list(speaking_tasks),
-        corpora=sorted({row.corpus for row in rows}),
-        speakers=sorted({row.speaker_id for row in rows if row.speaker_id}),
-        recordings=sorted({one.fingerprint for one in heard}),
+        **provenance(examples),
         scores={name: round(uar(pooled.clips.labels, own), 4) for name, own in predicted.items()},
         beats_chance=pooled.beats_chance,
         speaking_task_beats_chance={

@@ -16,6 +16,7 @@ class TrainingPlan:
     label: str
     out: str | Path | None = None
     where: Sequence[str] = ()
+    columns: Sequence[str] = ()  # such as "start=Onset"
     validation: Sequence[str | Path] = ()  # tune and blend on this, instead of out of fold
     ordinary: Sequence[str | Path] = ()  # unlabelled speech at rest
     noise: Sequence[str | Path] = ()  # sounds without speech
