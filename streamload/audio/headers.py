@@ -99,6 +99,8 @@ def _true_size(file: BinaryIO) -> tuple[int, bytes] | None:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     magic = file.read(4)
+    if magic == b".snd":  # FFmpeg reads an AU file to its end, unless the size is 0
+        return (8, b"\xff" * 4) if file.read(8)[4:] == bytes(4) else None
     if not (chunks := _LAYOUTS.get(magic)):
         return None
     name, start, end = chunks.read(file, chunks.first_at)

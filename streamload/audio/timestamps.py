@@ -9,6 +9,7 @@ import av
 RUN_S = 0.5  # timestamps are judged by this much sound, never one by one
 ROUNDING_S = 0.001  # Matroska, FLV and ASF count in milliseconds
 MIN_STEP_S = 0.015  # less than one lost packet of a call
+JITTER_S = 0.1  # the least step where the file starts or ends, and no whole run bears it out
 MAX_OVERLAP_S = 0.5  # a longer step back is a clock that has started again
 MAX_GAPS_S = 3 * 3600  # in all, beyond the length of the sound itself
 
@@ -23,7 +24,7 @@ def length_s(frame: av.AudioFrame) -> float:
 def take_run(frames: Iterator[Stamped], taken: Iterable[Stamped] = ()) -> list[Stamped]:
     """`taken`, and as many of `frames` as make it `RUN_S` long."""
     run = list(taken)
-    run_s = sum(length_s(frame) for _, frame in run)
+    run_s = _run_s(run)
     while run_s < RUN_S and (stamped := next(frames, None)):
         run.append(stamped)
         run_s += length_s(stamped[1])
@@ -54,13 +55,15 @@ class Placer:
             if stamp_s is not None and abs(stamp_s - self.origin_s - self.now_s) > MIN_STEP_S:
                 run = take_run(frames, (stamped, *ahead))
                 ahead = deque(run[1:])
-                self._follow([start_s - self.origin_s - self.now_s for start_s in _starts(run)])
+                self._follow(run)
             yield self.now_s, frame
             self.now_s += length_s(frame)
 
-    def _follow(self, steps_s: list[float]) -> None:
+    def _follow(self, run: list[Stamped]) -> None:
         """Take the step that a whole run agrees on. Jitter and one bad timestamp make none."""
-        if min(steps_s) <= MIN_STEP_S and max(steps_s) >= -MIN_STEP_S:
+        steps_s = [start_s - self.origin_s - self.now_s for start_s in _starts(run)]
+        least_s = MIN_STEP_S if _run_s(run) >= RUN_S else JITTER_S
+        if min(steps_s) <= least_s and max(steps_s) >= -least_s:
             return
         step_s = min(steps_s, key=abs)
         sound_s = self.now_s - self.gaps_s
@@ -72,6 +75,10 @@ class Placer:
         else:
             self.now_s += step_s
             self.gaps_s += step_s
+
+
+def _run_s(run: Iterable[Stamped]) -> float:
+    return sum(length_s(frame) for _, frame in run)
 
 
 def _starts(run: Iterable[Stamped]) -> list[float]:

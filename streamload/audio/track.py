@@ -14,6 +14,7 @@ from streamload.audio import headers
 from streamload.audio.container import choose_track, open_container, remembered
 from streamload.audio.frame_index import CODECS, FRAMES_PER_ENTRY, frame_index
 from streamload.audio.timestamps import (
+    JITTER_S,
     MIN_STEP_S,
     RUN_S,
     Placed,
@@ -76,11 +77,13 @@ class Track:
         if not (run := take_run(frames)):
             return
         first_s = start_of(run) or 0.0
+        if (own_s := run[0][0]) is not None and own_s < first_s - JITTER_S:  # a gap comes at once
+            first_s = own_s
         self._placer = Placer(self._origin_s(first_s), 0)
         stamp_s = self._placer.origin_s + start_s
         frames = chain(run, frames)
         if stamp_s > first_s + 2 * RUN_S and self._file.seekable():
-            frames = self._from(stamp_s, first_s, length_s(run[-1][1]))
+            frames = self._from(stamp_s, first_s, run[-1][1])
         yield from self._placer.place(frames)
         self.is_damaged |= self._is_cut()
 
@@ -99,17 +102,19 @@ class Track:
         start_s = self._container.start_time / av.time_base
         return start_s if first_s - start_s > MIN_STEP_S else first_s
 
-    def _from(self, stamp_s: float, first_s: float, frame_s: float) -> Iterator[Stamped]:
+    def _from(self, stamp_s: float, first_s: float, sample: av.AudioFrame) -> Iterator[Stamped]:
         """Frames from before `stamp_s`. A seek can land late, so each try goes further back."""
         back_s = RUN_S if not self._clock_restarts() else math.inf  # a decoder needs a run-up
         while stamp_s - back_s > first_s:
             try:
-                frames = self._seek(stamp_s - back_s, frame_s)
+                frames = self._seek(stamp_s - back_s, length_s(sample))
             except (av.FFmpegError, OverflowError):
                 frames = iter(())
             run = take_run(frames)
             self.is_damaged = False  # landing within a packet is no damage
             landed_s = start_of(run)
+            if self._is_counted and run and run[0][1].sample_rate != sample.sample_rate:
+                landed_s = None  # FFmpeg miscounts past a change of rate
             if landed_s is not None and landed_s < stamp_s:
                 self._placer.now_s = landed_s - self._placer.origin_s
                 return chain(run, frames)
@@ -174,7 +179,7 @@ class Track:
 
     def _decoded(self, packet: av.Packet) -> list[av.AudioFrame] | None:
         if self._codec in AMR_CODECS and 0 < packet.size <= AMR_PAUSE_BYTES:
-            frames = [_amr_pause(packet, self._stream.rate)]
+            frames = [_amr_pause(packet, self._stream.codec_context.sample_rate)]
         else:
             # A WAV may end in a short packet, of padding or where its length was unknown.
             is_wav = self._format == "wav"

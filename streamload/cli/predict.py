@@ -68,10 +68,8 @@ def predict(
     from streamload.outputs.exports import needs_timeline
     from streamload.outputs.exports.batch import check_all
 
-    if replace and not (out or plot):
-        raise InputError("--replace is for exports: give --out or --plot too")
     recordings, models = batch.recordings(files), model or ["emotion"]
-    paths = export_options.paths(out, plot)
+    paths = export_options.paths(out, plot, replace)
     check_all(paths, {each.name: each.given for each in recordings}, replace=replace)
     timeline = timeline or any(map(needs_timeline, paths))
     with ExitStack() as stack:

@@ -168,7 +168,7 @@ def test_progress_through_a_long_file_changes_nothing(predict, speech, monkeypat
         ("empty", "holds no audio or video files"),
         ("clip.wav --channel=2", "no channel 2"),
         ("clip.wav --track=2", "no audio track 2"),
-        ("clip.wav --replace", "--replace is for exports"),
+        ("clip.wav --replace", "nothing to replace"),
         ("table.csv --scheduler=127.0.0.1:1", "no --scheduler"),
         ("table.csv --track=1", "no --track"),
         ("clip.wav --model=absent", "no model 'absent'"),
