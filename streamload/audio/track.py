@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 from av.format import Flags
@@ -52,7 +52,7 @@ class Track:
         self._format = self._container.format.name.partition(",")[0]
         self._codec = self._stream.codec_context.codec.canonical_name
         # Such a format has no timestamps, and those that FFmpeg makes up can be wrong.
-        is_bare = self._container.format.flags & Flags.generic_index.value
+        is_bare = self._container.format.flags & cast(int, Flags.generic_index.value)
         self._is_counted = bool(is_bare) and self._format not in ("flac", "ogg")
         self._first: _FirstPacket | None = None
         self._placer = Placer(0, 0)
@@ -113,8 +113,8 @@ class Track:
             run = take_run(frames)
             self.is_damaged = False  # landing within a packet is no damage
             landed_s = start_of(run)
-            if self._is_counted and run and run[0][1].sample_rate != sample.sample_rate:
-                landed_s = None  # FFmpeg miscounts past a change of rate
+            if self._is_counted and run and run[-1][1].sample_rate != sample.sample_rate:
+                break  # FFmpeg miscounts past a change of rate, and its decoder keeps the new one
             if landed_s is not None and landed_s < stamp_s:
                 self._placer.now_s = landed_s - self._placer.origin_s
                 return chain(run, frames)
