@@ -14,6 +14,7 @@ from streamload.frontend.frames import (
     Frames,
     no_frames,
 )
+from streamload.frontend.offset import OffsetRemover
 from streamload.frontend.pitch import PITCH_SAMPLES, PitchTracker
 from streamload.frontend.spectrum import POWER_FLOOR, mfcc
 from streamload.frontend.speech import CHUNK_SAMPLES, SpeechDetector
@@ -31,6 +32,7 @@ class Analyser:
     """One stream's front end. A frame comes out as soon as its last sample has gone in."""
 
     def __init__(self) -> None:
+        self._offset = OffsetRemover()
         # Pitch needs a longer block than the spectrum; both end on the same sample.
         self._blocks = Blocker(PITCH_SAMPLES, STEP_SAMPLES, lead=PITCH_SAMPLES - FRAME_SAMPLES)
         self._pitch = PitchTracker()
@@ -46,7 +48,7 @@ class Analyser:
         return parts[0] if len(parts) == 1 else np.concatenate([no_frames(), *parts])
 
     def _analyse(self, samples: Floats) -> Frames:
-        samples = np.where(np.abs(samples) <= MAX_SAMPLE, samples, np.float32(0))
+        samples = self._offset.push(np.where(np.abs(samples) <= MAX_SAMPLE, samples, np.float32(0)))
         long = self._blocks.push(samples)
         short = long[:, -FRAME_SAMPLES:]
         frames = np.empty(len(long), FRAME)
