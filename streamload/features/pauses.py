@@ -39,7 +39,9 @@ def spoken(frames: Frames) -> NDArray[np.bool]:
     quiet_db = max(loud_db - FAR_BELOW_DB, min(noise_db + ABOVE_NOISE_DB, loud_db - WELL_BELOW_DB))
     detected = frames["speech"] >= SPEECH_AT
     detected[:-DETECTOR_LAG_FRAMES] |= detected[DETECTOR_LAG_FRAMES:]
-    return (detected | (frames["pitch_hz"] > 0)) & (level_db > quiet_db)
+    # The detector misses a held vowel. A pitch well below the loud frames may be music.
+    is_vowel = (frames["pitch_hz"] > 0) & (level_db > loud_db - WELL_BELOW_DB)
+    return (detected | is_vowel) & (level_db > quiet_db)
 
 
 def percentiles(values: Floats, *percents: int) -> list[float]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from streamload.audio.files import read
 from streamload.features.pauses import speech_runs, spoken
-from streamload.features.syllables import count_syllables
+from streamload.features.syllables import count_syllables, vowel_level_db
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import FRAME_SAMPLES, RATE_HZ, STEP_SAMPLES, Floats
 from streamload_tools import corpora
@@ -62,7 +62,10 @@ def pauses_found(clips: Iterable[Floats], seed: int = 0) -> float:
 
 def syllable_errors(clips: Iterable[Floats], sentences: Sequence[str]) -> NDArray[np.float64]:
     """Each clip's error, as a signed fraction of its sentence's syllables."""
-    counts = [count_syllables(frames, spoken(frames)) for frames in map(analyse, clips)]
+    counts = [
+        count_syllables(frames, spoken(frames), vowel_level_db(frames))
+        for frames in map(analyse, clips)
+    ]
     return np.divide(counts, [SYLLABLES[sentence] for sentence in sentences]) - 1
 
 
