@@ -1,8 +1,7 @@
 """Live windows: the last 3 s of a stretch of speech, every 0.5 s of the stream's own clock."""
 
-from collections import deque
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from streamload.features.window import HOP_FRAMES, WINDOW_FRAMES, Window
@@ -26,7 +25,7 @@ class LiveCutter:
     """Cuts one stream into windows and utterances. `longest` is the longest pooled window."""
 
     def __init__(self, longest: int = WINDOW_FRAMES, first_frame: int = 0) -> None:
-        self.tape = Tape(longest + PAUSE_FRAMES, first_frame)
+        self.tape = Tape(longest_span(longest) + PAUSE_FRAMES, first_frame)
         self._gate = Gate(first_frame)
         self._covered = self._cut = first_frame  # where the last window and utterance ended
 
@@ -71,30 +70,50 @@ class LiveCutter:
         return self.tape.window(max(opened, stop - WINDOW_FRAMES), stop)
 
 
+def longest_span(length: int) -> int:
+    """How far a window may reach to gather its speech, so that sentences with gaps are scored."""
+    return length * 3 // 2
+
+
+def speech_frames(parts: Sequence[Window]) -> int:
+    """How many frames these windows cover, without the silence between them."""
+    overlap = sum(max(0, before.stop - after.start) for before, after in pairwise(parts))
+    return sum(part.size for part in parts) - overlap
+
+
 class LivePooler:
-    """Turns each 3 s window into one of up to `length` frames that ends with it."""
+    """Turns each 3 s window into one of `length` frames that ends with it."""
 
     def __init__(self, length: int, shortest: int | None = None) -> None:
         self._length = length
         self._shortest = length // 2 if shortest is None else shortest
-        self._parts: deque[Window] = deque()
+        self._parts: list[Window] = []
 
     def add(self, window: Window, tape: Tape) -> Window | None:
-        """None until there are `shortest` frames to go on: by default, half the length."""
+        """None until there are `shortest` frames of speech: by default, half the length."""
         if self._length == WINDOW_FRAMES:
             return window
         self._parts.append(window)
-        while self._parts[0].start < window.stop - self._length:
-            self._parts.popleft()
-        start = self._parts[0].start
-        if window.stop - start < self._shortest:
+        while self._can_drop_oldest():
+            del self._parts[0]
+        if not self._is_enough(self._parts):
             return None
-        return tape.window(start, window.stop, tuple(self._parts))
+        return tape.window(self._parts[0].start, window.stop, tuple(self._parts))
+
+    def _can_drop_oldest(self) -> bool:
+        span = self._parts[-1].stop - self._parts[0].start
+        is_spare = span > self._length and self._is_enough(self._parts[1:])
+        return is_spare or span > longest_span(self._length)
+
+    def _is_enough(self, parts: Sequence[Window]) -> bool:
+        return not self._shortest or speech_frames(parts) >= self._shortest
 
 
-def live_windows(frames: Frames, length: int = WINDOW_FRAMES) -> list[Window]:
+def live_windows(
+    frames: Frames, length: int = WINDOW_FRAMES, shortest: int | None = None
+) -> list[Window]:
     """Every window that a model of this window length scores when `frames` arrive live."""
-    cutter, pooler, found = LiveCutter(length), LivePooler(length), []
+    cutter, pooler, found = LiveCutter(length), LivePooler(length, shortest), []
     for event in chain(cutter.push(frames), cutter.flush()):
         window = event.rest if isinstance(event, Ended) else event
         if window and (pooled := pooler.add(window, cutter.tape)):

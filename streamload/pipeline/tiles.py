@@ -6,7 +6,7 @@ from itertools import pairwise
 from streamload.features.window import WINDOW_FRAMES, Window
 from streamload.frontend.frames import Frames
 from streamload.pipeline.gate import PAUSE_FRAMES, Gate, Span
-from streamload.pipeline.live import SHORTEST_FRAMES
+from streamload.pipeline.live import SHORTEST_FRAMES, longest_span, speech_frames
 from streamload.pipeline.tape import Tape
 
 
@@ -15,7 +15,7 @@ class Tiler:
 
     def __init__(self, lengths: Iterable[int] = (WINDOW_FRAMES,)) -> None:
         self._groups: dict[int, list[Window]] = {length: [] for length in lengths}
-        self.tape = Tape(max(self._groups) + 2 * WINDOW_FRAMES + 2 * PAUSE_FRAMES)
+        self.tape = Tape(longest_span(max(self._groups)) + 2 * WINDOW_FRAMES + 2 * PAUSE_FRAMES)
         self._gate = Gate()
         self._covered = 0
         self.heard_speech = False
@@ -64,10 +64,11 @@ class Tiler:
     def _release(self, reach: float) -> Iterator[tuple[int, Window]]:
         """Pool each group of tiles that would grow too long by reaching to frame `reach`."""
         for length, group in self._groups.items():
-            if group and reach - group[0].start > length:
+            is_enough = speech_frames(group) >= length // 2
+            if group and reach - group[0].start > (length if is_enough else longest_span(length)):
                 start, stop, parts = group[0].start, group[-1].stop, tuple(group)
                 group.clear()
-                if stop - start >= length // 2:
+                if is_enough:
                     yield length, self.tape.window(start, stop, parts)
 
 
