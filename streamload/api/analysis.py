@@ -11,7 +11,6 @@ import numpy as np
 from streamload import baselines
 from streamload.api.threads import Helpers, one_blas_thread
 from streamload.errors import InputError
-from streamload.features.prosody import measure
 from streamload.features.window import Window
 from streamload.frontend.frames import FRAMES_PER_S, Frames, no_frames, seconds
 from streamload.messages import Message, Prosody, Result
@@ -74,13 +73,14 @@ class Analysis:
     ) -> Iterator[Frames]:
         """Pass `chunks` on, and add their prosody to `measured`."""
         envelopes, held, start = Envelopes(name), [no_frames()], 0
-        usual = None if self.baseline is None else measure(self.baseline)
+        baseline = self.baseline
 
         def report(frames: Frames) -> None:
             tape, stop = Tape(len(frames), start), start + len(frames)
             tape.append(frames)
             window = tape.window(start, stop) if len(frames) else Window(start, stop, frames)
-            measured.append(prosody.report(window, usual, envelopes.stamp("", seconds(stop))))
+            changes = None if baseline is None else prosody.recording_changes(frames, baseline)
+            measured.append(prosody.report(window, changes, envelopes.stamp("", seconds(stop))))
 
         for frames in chunks:
             held.append(frames)

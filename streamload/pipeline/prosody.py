@@ -1,37 +1,76 @@
-"""The `prosody` topic: measures that need no model."""
+"""The `prosody` topic: measures that need no model, and their changes from a baseline.
+
+Many measures depend on the length of speech that they cover: 40 s hold a longer run than 6 s can.
+So a baseline is always measured in spans like those that it is compared with.
+"""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
-from streamload.features.prosody import semitones
+import numpy as np
+
+from streamload.features.prosody import MEASURES, measure, semitones
 from streamload.features.window import Window
-from streamload.frontend.frames import seconds
+from streamload.frontend.frames import Frames, seconds
 from streamload.messages import Prosody
 from streamload.pipeline.envelopes import Stamp
+from streamload.pipeline.gate import stretches
+from streamload.pipeline.live import live_windows
 
 PROSODY_FRAMES = 600  # long enough to hold a pause or two, short enough to follow the speaker
+MOST_SPANS = 80  # more would slow a stream's start, and hardly move the mean
 DECIMALS = 3
 
+Measures = dict[str, float]
 
-def report(window: Window, baseline: dict[str, float] | None, stamp: Stamp) -> Prosody:
-    """`baseline` holds the measures of the speaker's enrolled speech, if there is any."""
-    measures = window.prosody
+
+def report(window: Window, vs_baseline: Measures | None, stamp: Stamp) -> Prosody:
     return Prosody(
         **stamp,
         start_s=seconds(window.start),
         end_s=seconds(window.stop),
-        **_published(measures),
-        vs_baseline=None if baseline is None else _published(_changes(measures, baseline)),
+        **_published(window.prosody),
+        vs_baseline=None if vs_baseline is None else _published(vs_baseline),
     )
 
 
-def _changes(measures: dict[str, float], baseline: dict[str, float]) -> dict[str, float]:
+def changes(measures: Measures, usual: Measures) -> Measures:
     """Differences in each measure's own unit, but for pitch, which is heard as a ratio."""
-    changes = {name: measures[name] - baseline[name] for name in measures if name != "pitch_hz"}
-    return {"pitch_st": semitones(measures["pitch_hz"], baseline["pitch_hz"]), **changes}
+    differences = {name: measures[name] - usual[name] for name in measures if name != "pitch_hz"}
+    return {"pitch_st": semitones(measures["pitch_hz"], usual["pitch_hz"]), **differences}
 
 
-def _published(measures: dict[str, float]) -> dict[str, Any]:
+def usual_live(baseline: Frames) -> Measures:
+    """The mean of what a stream would publish for the baseline."""
+    windows = live_windows(baseline, PROSODY_FRAMES, shortest=0)
+    return _mean_measures([window.frames for window in windows])
+
+
+def recording_changes(frames: Frames, baseline: Frames) -> Measures:
+    """Whichever is the longer is measured in parts about as long as the other."""
+    talks = _trimmed(frames), _trimmed(baseline)
+    size = min(map(len, talks))
+    parts = (np.array_split(talk, round(len(talk) / size)) if size else [] for talk in talks)
+    return changes(*map(_mean_measures, parts))
+
+
+def _trimmed(frames: Frames) -> Frames:
+    found = stretches(frames)
+    return frames[found[0].start : found[-1].stop] if found else frames[:0]
+
+
+def _mean_measures(spans: Sequence[Frames]) -> Measures:
+    measured = [measure(span) for span in spans[:: math.ceil(len(spans) / MOST_SPANS) or 1]]
+    means = dict.fromkeys(MEASURES, math.nan)
+    for name in MEASURES:
+        if known := [each[name] for each in measured if not math.isnan(each[name])]:
+            mean = np.exp(np.log(known).mean()) if name == "pitch_hz" else np.mean(known)
+            means[name] = float(mean)
+    return means
+
+
+def _published(measures: Measures) -> dict[str, Any]:
     return {
         name: None if math.isnan(value) else round(value, DECIMALS)
         for name, value in measures.items()

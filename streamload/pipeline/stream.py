@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from streamload.features.prosody import measure
 from streamload.features.window import Window
 from streamload.frontend.frames import FRAMES_PER_S, Frames, seconds
 from streamload.messages import Message, Prediction, Utterance
@@ -60,8 +59,7 @@ class Stream:
         first_frame: int = 0,
     ) -> None:
         self.envelopes = Envelopes(name)
-        self._baseline = baseline
-        self._baseline_measures = None if baseline is None else measure(baseline)
+        self._set_baseline(baseline)
         self._first_frame_time = 0.0  # when frame 0 was captured, by the latest push's clock
         self._tasks: list[_Task] = []
         self._poolers: dict[int, LivePooler]  # by window length
@@ -98,6 +96,15 @@ class Stream:
         for task in self._tasks:
             task.pooled = pooled.get(task.kind)
 
+    def use_baseline(self, baseline: Frames | None) -> None:
+        """Compare with another baseline from the next window on."""
+        self._set_baseline(baseline)
+        self.swap([task.model for task in self._tasks])
+
+    def _set_baseline(self, baseline: Frames | None) -> None:
+        self._baseline = baseline
+        self._usual = None if baseline is None else prosody.usual_live(baseline)
+
     def _hear_with(self, listeners: Sequence[Listener]) -> None:
         self._tasks = list(map(_Task, listeners))
         lengths = {task.model.spec.window_frames for task in self._tasks}
@@ -123,7 +130,8 @@ class Stream:
             task.label = message.label
             yield message
         if talk:
-            yield prosody.report(talk, self._baseline_measures, self._stamp("prosody", talk.stop))
+            changes = None if self._usual is None else prosody.changes(talk.prosody, self._usual)
+            yield prosody.report(talk, changes, self._stamp("prosody", talk.stop))
 
     def _utterances(self, ended: Ended) -> Iterator[Message]:
         if ended.rest:

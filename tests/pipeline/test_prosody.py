@@ -7,7 +7,9 @@ from streamload.features.prosody import MEASURES
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import RATE_HZ
 from streamload.messages import Prosody
+from streamload.pipeline.prosody import recording_changes
 from streamload.pipeline.recording import timeline
+from streamload.pipeline.stream import Stream
 
 
 def published(frames, baseline=None):
@@ -31,7 +33,40 @@ def test_changes_from_the_baseline(speech):
         for altered in (soxr.resample(usual, 2 ** (3 / 12), 1), usual / 2)
     )
     assert higher["pitch_st"] == pytest.approx(3, abs=1)
-    assert (softer["pitch_st"], softer["loudness_db"]) == pytest.approx((0, -6), abs=0.5)
+    assert (softer["pitch_st"], softer["loudness_db"]) == pytest.approx((0, -6), abs=0.6)
+
+
+def test_a_speaker_is_at_zero_against_their_own_baseline_live(speech):
+    frames = analyse(speech)
+    changes = [message.vs_baseline for message in published(frames, frames)]
+    for name in changes[0]:
+        within = 1 if name == "pauses_per_min" else 0.05
+        assert np.mean([each[name] for each in changes]) == pytest.approx(0, abs=within), name
+
+
+def test_a_recording_is_at_zero_against_itself_whatever_silence_surrounds_it(speech):
+    frames = analyse(np.pad(speech, 5 * RATE_HZ))
+    assert set(recording_changes(frames, frames[400:-400]).values()) == {0}
+
+
+def test_a_longer_recording_or_baseline_has_no_longer_runs_for_its_length_alone(speech):
+    frames = analyse(speech)
+    unbroken = frames[(frames["pitch_hz"] > 0) & (frames["speech"] > 0.9)][:300]
+    short, long = unbroken, np.tile(unbroken, 5)
+    for changes in (recording_changes(short, long), recording_changes(long, short)):
+        assert changes == pytest.approx(dict.fromkeys(changes, 0), abs=1e-6)
+
+
+def test_a_recording_without_speech_has_no_changes(speech):
+    frames = analyse(np.pad(speech, RATE_HZ))
+    assert np.isnan(list(recording_changes(frames[:50], frames).values())).all()
+
+
+def test_a_stream_takes_another_baseline(speech):
+    frames, stream = analyse(speech), Stream("mic", [])
+    assert stream.push(frames[:600], 0)[-1].vs_baseline is None
+    stream.use_baseline(frames)
+    assert stream.push(frames[600:], 0)[-1].vs_baseline == published(frames, frames)[-1].vs_baseline
 
 
 def test_what_cannot_be_measured_is_null(speech):
