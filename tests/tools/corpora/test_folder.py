@@ -99,7 +99,7 @@ def test_a_folder_without_labels_says_so(folder, names, label, cause):
         folder(names, label)
 
 
-@pytest.mark.parametrize("name", ["crema-d", "emodb", "ravdess"])
+@pytest.mark.parametrize("name", ["crema-d", "emodb", "ravdess", "bangla"])
 def test_real_file_names_say_what_their_manifests_say(corpora, name):
     by_names, listed = (
         {row.path.name: (row.speaker_id, row.label) for row in load([path], label="emotion").rows}

@@ -11,9 +11,9 @@ def manifest(tmp_path):
     for name in ("a", "b", "c", "cafe\u0301"):
         (folder / "audio" / f"{name}.wav").touch()
 
-    def read(text, label="emotion"):
+    def read(text, label="emotion", **options):
         (folder / "manifest.csv").write_text(text, encoding="utf-8")
-        return load([folder], label=label)
+        return load([folder], label=label, **options)
 
     return read
 
@@ -80,3 +80,41 @@ def test_groups_are_the_widest_unit_that_can_be_held_out(manifest, columns, grou
     dataset = manifest("\n".join(["file,start,end,emotion,speaker,session,block", *lines]))
     assert (dataset.grouping, len(set(dataset.groups))) == (grouping, count)
     assert dataset.without({0: "why"}).skipped == [Skipped("audio/a.wav [0-1.0]", "why")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file_id,emotion,age\naudio/a.wav,x,31\naudio/b.wav,y,40",
+        "FileName,emotion\naudio/a,x\naudio/b,y",
+        "recording,emotion,duration\naudio/a.wav,x,1.5\naudio/b.wav,y,2.5",
+        "Datei,emotion\naudio/a,x\naudio/b,y",
+    ],
+)
+def test_recordings_are_found_under_any_heading_and_without_a_suffix(manifest, text):
+    assert [row.path.name for row in manifest(text).rows] == ["a.wav", "b.wav"]
+
+
+def test_a_name_that_fits_two_files_is_not_guessed(manifest, tmp_path):
+    (tmp_path / "study" / "audio" / "a.mp3").touch()
+    with pytest.raises(InputError, match=r"any of 'a\.mp3', 'a\.wav'"):
+        manifest("file,emotion\naudio/a,x")
+
+
+def test_recordings_beside_measures_need_a_word_from_the_user(manifest):
+    text = "clip,emotion,snr\naudio/a.wav,x,1.5\naudio/b.wav,y,2.5"
+    with pytest.raises(InputError, match="recordings under 'clip'"):
+        manifest(text)
+    assert manifest(text, columns=["file=clip"]).features is None
+    assert manifest(text, columns=["file="]).feature_names == ("snr",)
+
+
+def test_a_named_role_outranks_the_usual_heading(manifest):
+    text = "file,emotion,speaker,who,day\naudio/a.wav,x,left,ann,1"
+    (row,) = manifest(text, columns={"speaker": "Who", "session": "day"}).rows
+    assert (row.speaker, row.value("speaker"), row.value("session")) == ("ann", "ann", "1")
+
+
+def test_forms_of_one_word_are_one_label_and_none_is_a_label(manifest):
+    text = "file,speaker,emotion\naudio/a.wav,Nan,Angry.\naudio/b.wav,Na,anger\naudio/c.wav,Na,none"
+    assert [row.label for row in manifest(text).rows] == ["anger", "anger", "none"]

@@ -1,4 +1,5 @@
 import math
+import sys
 
 import openpyxl
 import pyarrow as pa
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload_tools.corpora.sheets import read_sheet
 from streamload_tools.corpora.sheets.numbers import Numbers
 from streamload_tools.corpora.sheets.sheet import MAX_COLUMNS
@@ -70,12 +71,13 @@ def test_parquet(tmp_path):
     assert_is_clean(read_sheet(tmp_path / "table.parquet"))
 
 
-def test_arff(tmp_path):
+@pytest.mark.parametrize("name", ["table.arff", "table.csv"])
+def test_arff_under_any_name(tmp_path, name):
     text = (
         "% made by hand\n@RELATION x\n@attribute speaker string\n@ATTRIBUTE 'load' {low,high}\n"
         "@attribute pitch numeric\n\n@data\n'03',low,1.205e+02\n% it's odd\n'04', high, 1180.25\n"
     )
-    assert_is_clean(sheet_of(tmp_path, text, "table.arff"))
+    assert_is_clean(sheet_of(tmp_path, text, name))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +117,11 @@ def test_missing_values_are_nan_and_ids_are_not_numbers(tmp_path):
     assert (values[3], unreadable) == (-1.5, [2])
 
 
+def test_a_spreadsheets_forms_of_a_negative_number(tmp_path):
+    sheet = sheet_of(tmp_path, "load,x\na,(1.5)\nb,0.25-\nc,2.5\n")
+    assert Numbers(sheet).parse("x").values.tolist() == [-1.5, -0.25, 2.5]
+
+
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=8))
 def test_any_numbers_survive_decimal_commas(tmp_path_factory, numbers):
     text = "load;x\n" + "".join(f"low;{number!r}\n".replace(".", ",") for number in numbers)
@@ -129,3 +136,41 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text):
     except InputError:
         return
     assert all(len(cells) == len(sheet) for cells in sheet.columns.values())
+
+
+def workbook(folder, **pages):
+    book = openpyxl.Workbook()
+    for title, lines in pages.items():
+        page = book.create_sheet(title)
+        for line in lines.split():
+            page.append(line.split(","))
+    book.save(folder / "table.xlsx")
+    return read_sheet(folder / "table.xlsx", ["load"])
+
+
+def test_worksheets_with_the_same_headings_are_read_as_one(tmp_path):
+    with pytest.warns(StreamloadWarning, match="'mon', 'tue'"):
+        sheet = workbook(
+            tmp_path,
+            mon="speaker,load,pitch 03,low,120.5",
+            people="speaker,age 03,31",
+            tue="Tuesday Load,pitch,speaker high,1180.25,04",
+            wed="speaker,load,pitch",
+        )
+    assert_is_clean(sheet)
+    assert sheet.place(1) == "table.xlsx line 3 of 'tue'"
+
+
+@pytest.mark.parametrize(
+    "second", ["speaker,load,f0 04,high,1", "file,effort a.wav,high", "04,low,1 05,high,2"]
+)
+def test_a_worksheet_of_data_with_other_headings_is_not_passed_over(tmp_path, second):
+    with pytest.raises(InputError, match="'mon' and 'tue' differ"):
+        workbook(tmp_path, mon="speaker,load,pitch 03,low,120.5", tue=second)
+
+
+@pytest.mark.parametrize(("name", "module"), [("a.xlsx", "openpyxl"), ("a.parquet", "pyarrow")])
+def test_a_missing_library_is_named(tmp_path, monkeypatch, name, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(InputError, match=f"needs {module}"):
+        sheet_of(tmp_path, "", name)

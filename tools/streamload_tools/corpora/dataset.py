@@ -144,7 +144,7 @@ class Dataset:
     def _groups(self, unit: Grouping) -> list[str]:
         match unit:
             case "speaker":
-                return self._voices()
+                return [row.voice for row in self.rows]
             case "session":
                 return [f"{row.corpus}/{row.value('session')}" for row in self.rows]
             case "block":
@@ -156,10 +156,6 @@ class Dataset:
     @property
     def _is_one_person_in_folders(self) -> bool:
         return len({row.corpus for row in self.rows if row.person}) > 1
-
-    def _voices(self) -> list[str]:
-        first: dict[str, str] = {}
-        return [first.setdefault(row.voice, row.speaker_id or row.recording) for row in self.rows]
 
 
 @dataclass(frozen=True)

@@ -52,8 +52,8 @@ def is_missing(cell: str) -> bool:
 
 
 def label_key(label: str) -> str:
-    """As `value_key`, and `angry` is `anger`."""
-    key = value_key(label)
+    """As `value_key`, and `angry` is `anger`, with or without a full stop."""
+    key = re.sub(r"(?<=[^\W\d])\.$", "", value_key(label))
     return _NOUNS.get(key, key)
 
 

@@ -14,6 +14,7 @@ from streamload_tools.corpora.spelling import is_missing
 
 SAMPLE_ROWS = 50
 _TIDY = str.maketrans("\u2212", "-", " '\u2019")  # a typeset minus; marks between thousands
+_ACCOUNTING = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")  # negatives, as (1.5) or 1.5-
 
 
 def _pattern(mark: str, separator: str) -> re.Pattern[str]:
@@ -80,4 +81,5 @@ class Numbers:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).translate(_TIDY)
+    text = unicodedata.normalize("NFKC", cell).translate(_TIDY)
+    return _ACCOUNTING.sub(r"-\1\2", text) if text.endswith((")", "-")) else text
