@@ -38,6 +38,14 @@ def corpora():
 
 
 @pytest.fixture(scope="session")
+def with_hmmlearn():
+    pytest.importorskip("hmmlearn", reason="needs hmmlearn, which has no wheel for this Python")
+    from streamload_tools.method_a import with_hmmlearn
+
+    return with_hmmlearn
+
+
+@pytest.fixture(scope="session")
 def demo_clip():
     return Path(__file__).parents[1] / "streamload" / "assets" / "demo.opus"
 

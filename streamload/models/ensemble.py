@@ -1,4 +1,4 @@
-"""Both methods and their blend, and the files that hold them."""
+"""Either method or both, their blend, and the files that hold them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -23,7 +23,7 @@ _STAGES = {"projection": Projection, "novelty": Novelty, "blend": Blend, "decisi
 class Ensemble:
     projection: Projection
     novelty: Novelty
-    members: dict[str, bytes]  # ONNX graphs from components to probabilities
+    members: dict[str, bytes]  # method B's ONNX graphs, from components to probabilities
     method_a: MethodA | None
     blend: Blend
     decision: Decision
@@ -36,12 +36,12 @@ class Ensemble:
         """Score rows of features, each with method A's verdict if the model has one."""
         standardised = self.projection.standardise(features)
         feed = {"components": standardised @ self.projection.components}
-        members = np.stack([s.run(["probabilities"], feed)[0] for s in self._sessions], axis=1)
+        each = [graph.run(["probabilities"], feed)[0] for graph in self._sessions]
         names = list(self.members)
         if verdicts:
-            of_a = np.array([verdict.probabilities for verdict in verdicts], np.float32)
-            members = np.concatenate((members, of_a), axis=1)
+            each += list(np.stack([v.probabilities for v in verdicts], axis=1, dtype=np.float32))
             names += method_a.MEMBERS
+        members = np.stack(each, axis=1)
         logits = self.blend.logits(members)
         strangeness = self.novelty.strangeness(standardised).tolist()
         return [

@@ -7,27 +7,27 @@ from scipy.special import softmax
 from streamload.frontend.analyser import analyse
 from streamload.models.method_a import MEMBERS
 from streamload.models.method_a.scorer import Panel
-from streamload_tools.benchmarks.hmm import as_hmmlearn
 from support.made_up_frames import noise_frames, window_of
 
 spans = st.tuples(st.integers(0, 300), st.integers(1, 300))
 
 
-def by_hmmlearn(member, state, features):
+def by_hmmlearn(with_hmmlearn, member, state, features):
     at = member.subset_of_state[state]
     own = features[member.subsets[at]].T
-    return np.array([as_hmmlearn(member.hmms, (at, label)).score(own) for label in range(3)])
+    theirs = [with_hmmlearn.as_hmmlearn(member.hmms, (at, label)) for label in range(3)]
+    return np.array([hmm.score(own) for hmm in theirs])
 
 
 @given(span=spans)
-def test_probabilities_match_hmmlearn(hmms, speech_frames, span):
+def test_probabilities_match_hmmlearn(with_hmmlearn, hmms, speech_frames, span):
     window = window_of(speech_frames, span[0], sum(span))
     features = hmms.space.features(window.context)
     state = np.linalg.norm(hmms.centroids - features.mean(axis=1), axis=1).argmin()
     expected, scores = [], []
     for member in hmms.members:
         at = member.subset_of_state[state]
-        evidence = by_hmmlearn(member, state, features) / window.size
+        evidence = by_hmmlearn(with_hmmlearn, member, state, features) / window.size
         expected.append(softmax(member.scale[at] * evidence + member.offsets[at]))
         scores.append(member.score[at])
     expected.append(np.average(expected, axis=0, weights=scores))
@@ -39,11 +39,11 @@ def test_probabilities_match_hmmlearn(hmms, speech_frames, span):
 
 
 @pytest.mark.parametrize("state", range(3))
-def test_log_likelihoods_match_hmmlearn_far_from_the_training_data(hmms, state):
+def test_log_likelihoods_match_hmmlearn_far_from_the_training_data(with_hmmlearn, hmms, state):
     features = np.random.default_rng(0).choice(np.float32([-6, 6]), (len(hmms.space.names), 130))
     panel = hmms.panels[state]
     found = panel.log_likelihoods(list(map(panel.transfer, np.split(features, [50, 80], axis=1))))
-    expected = [by_hmmlearn(member, state, features) for member in hmms.members]
+    expected = [by_hmmlearn(with_hmmlearn, member, state, features) for member in hmms.members]
     np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 

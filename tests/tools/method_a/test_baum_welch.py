@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from streamload.models.method_a.hmm import Hmms
-from streamload_tools.benchmarks.hmm import as_hmmlearn
 from streamload_tools.method_a import baum_welch
 
 
@@ -13,14 +12,14 @@ def sequences():
     return (steps.cumsum(axis=2) / 4).astype(np.float32)
 
 
-def test_a_step_without_its_prior_is_hmmlearns(sequences, monkeypatch):
+def test_a_step_without_its_prior_is_hmmlearns(with_hmmlearn, sequences, monkeypatch):
     monkeypatch.setattr(baum_welch, "PRIOR_FRAMES", 1e-6)
     monkeypatch.setattr(baum_welch, "VARIANCE_FLOOR", 0)
     monkeypatch.setattr(baum_welch, "SLAB_DENSITIES", 1)
     start = baum_welch.initial(sequences)
     ours = baum_welch.fit(start, sequences, start, iterations=1)
     for model, own in enumerate(sequences):
-        theirs = as_hmmlearn(start, (model,)).set_params(n_iter=1)
+        theirs = with_hmmlearn.as_hmmlearn(start, (model,)).set_params(n_iter=1)
         theirs.fit(own.T.reshape(-1, 3).astype(float), [30] * 70)
         # hmmlearn measures the variances about the means that it began the step with.
         variances = theirs.covars_ - (theirs.means_ - start.means[model]) ** 2
@@ -29,12 +28,12 @@ def test_a_step_without_its_prior_is_hmmlearns(sequences, monkeypatch):
             np.testing.assert_allclose(found[model], wanted, atol=1e-3)
 
 
-def test_log_likelihoods_are_hmmlearns_and_rise_with_training(sequences):
+def test_log_likelihoods_are_hmmlearns_and_rise_with_training(with_hmmlearn, sequences):
     start, totals = baum_welch.initial(sequences), []
     for iterations in (1, 3, 9):
         hmms = baum_welch.fit(start, sequences, start, iterations)
         found = baum_welch.log_likelihoods(Hmms(*(part[:, None] for part in hmms)), sequences)
-        expected = [as_hmmlearn(hmms, (1,)).score(own) for own in sequences[1].T]
+        expected = [with_hmmlearn.as_hmmlearn(hmms, (1,)).score(own) for own in sequences[1].T]
         np.testing.assert_allclose(found[1, 0], expected, atol=1e-2)
         totals.append(found.sum())
     assert totals[0] < totals[1] < totals[2]

@@ -3,7 +3,6 @@ import csv
 import pytest
 
 from streamload.features.pool import POOL
-from streamload_tools.benchmarks import hmm
 from streamload_tools.method_a import study
 
 
@@ -37,7 +36,9 @@ def test_the_study_splits_the_margin_into_its_parts(manifest, capsys):
     assert figure(printed, "method A over 13 MFCCs") == pytest.approx(parts, abs=0.11)
 
 
-def test_the_benchmark_trains_models_as_likely_as_hmmlearns(manifest, capsys):
+def test_the_benchmark_trains_models_as_likely_as_hmmlearns(with_hmmlearn, manifest, capsys):
+    from streamload_tools.benchmarks import hmm
+
     hmm.main(manifest)
     ours, _, theirs = capsys.readouterr().out.split(f"{len(POOL)} features:")[1].split()[:3]
     assert float(ours) == pytest.approx(float(theirs), rel=0.1)

@@ -15,21 +15,14 @@ from threadpoolctl import threadpool_limits
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
 from streamload.models.method_a import MethodA
-from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, Hmms
+from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN
 from streamload.models.method_a.states import Indices
 from streamload.pipeline.live import live_windows
 from streamload_tools.method_a import select, train
 from streamload_tools.method_a.baum_welch import VARIANCE_FLOOR
 from streamload_tools.method_a.clips import Clips
+from streamload_tools.method_a.with_hmmlearn import PRIORS, as_hmmlearn
 
-# Without priors, hmmlearn's variances collapse on repeated values and then turn to NaN.
-PRIORS = {
-    "covars_prior": -1,
-    "covars_weight": 0.05,
-    "means_weight": 0.01,
-    "weights_prior": 2,
-    "transmat_prior": 2,
-}
 LIVE_CLIPS = 200  # joined end to end, as one stream of unbroken speech
 
 Outcome = TypeVar("Outcome")
@@ -81,13 +74,6 @@ def converted(model: MethodA) -> Models:
         for member in model.members
         for at, (subset, offsets) in enumerate(zip(member.subsets, member.offsets, strict=True))
     }
-
-
-def as_hmmlearn(hmms: Hmms, index: tuple[int, ...]) -> GMMHMM:
-    hmm = GMMHMM(HIDDEN, GAUSSIANS, init_params="")
-    parts = (part[index].astype(float) for part in hmms)
-    hmm.startprob_, hmm.transmat_, hmm.weights_, hmm.means_, hmm.covars_ = parts
-    return hmm
 
 
 def _fit_stock(

@@ -118,11 +118,11 @@ def _expect(hmms: Hmms, slab: Floats) -> Counts:
         np.matmul(hmms.transitions, arriving[frame], out=future[frame - 1])
     occupancy = beliefs * future
     mixtures *= np.moveaxis(occupancy / emissions, 0, -2)[:, :, None]
-    shares = mixtures.reshape(len(slab), HIDDEN * GAUSSIANS, -1)
+    portions = mixtures.reshape(len(slab), HIDDEN * GAUSSIANS, -1)
     return Counts(
         start=occupancy[0].sum(axis=-1),
         transitions=hmms.transitions * (beliefs[:-1] @ arriving[1:].mT).sum(axis=0),
-        moments=shares @ slab.reshape(*slab.shape[:2], -1).mT,
+        moments=portions @ slab.reshape(*slab.shape[:2], -1).mT,
         log_likelihood=best.sum(axis=-1) + np.log(scales).sum(axis=(0, 2, 3)),
     )
 
@@ -134,14 +134,15 @@ def _maximise(counts: Counts, prior: Hmms) -> Hmms:
     means: NDArray = (sums + PRIOR_FRAMES * prior.means) / frames
     squares = (squares + PRIOR_FRAMES * (prior.variances + prior.means**2)) / frames
     return Hmms(
-        start=_shares(counts.start + PRIOR_FRAMES * prior.start),
-        transitions=_shares(counts.transitions + PRIOR_FRAMES * prior.transitions),
-        weights=_shares(frames[..., 0]),
+        start=shares(counts.start + PRIOR_FRAMES * prior.start),
+        transitions=shares(counts.transitions + PRIOR_FRAMES * prior.transitions),
+        weights=shares(frames[..., 0]),
         means=means,
         variances=np.maximum(squares - means**2, VARIANCE_FLOOR),
     )
 
 
-def _shares(counts: Floats) -> Floats:
+def shares(counts: Floats) -> Floats:
+    """Counts as probabilities, none of them too rare for the scorer."""
     counts = counts + 10 * RAREST_TRANSITION * counts.sum(axis=-1, keepdims=True)
     return counts / counts.sum(axis=-1, keepdims=True)

@@ -48,12 +48,16 @@ class Classifiers:
         return Hmms(*(np.stack(part, axis=1) for part in zip(*self._by_class, strict=True)))
 
     def evidence(self, sample: Sample) -> Floats:
-        """Log-likelihood a frame, less its mean over the classes: (subsets, windows, classes)."""
-        found = baum_welch.log_likelihoods(self.hmms, sample.batch(self._subsets, slice(None)))
-        found -= found.mean(axis=1, keepdims=True)
-        _, firsts, counts = np.unique(sample.owners, return_index=True, return_counts=True)
-        frames = (counts * sample.sequences.shape[-1]).astype(np.float32)
-        return (np.add.reduceat(found, firsts, axis=-1) / frames).mT
+        return evidence(self.hmms, self._subsets, sample)
 
     def _draw(self, sample: Sample, among: Indices, effort: Effort) -> Floats:
         return sample.batch(self._subsets, evenly(among, effort.sequences))
+
+
+def evidence(hmms: Hmms, subsets: Indices, sample: Sample) -> Floats:
+    """Log-likelihood a frame, less its mean over the classes: (subsets, windows, classes)."""
+    found = baum_welch.log_likelihoods(hmms, sample.batch(subsets, slice(None)))
+    found -= found.mean(axis=1, keepdims=True)
+    _, firsts, counts = np.unique(sample.owners, return_index=True, return_counts=True)
+    frames = (counts * sample.sequences.shape[-1]).astype(np.float32)
+    return (np.add.reduceat(found, firsts, axis=-1) / frames).mT

@@ -1,10 +1,12 @@
-"""The recipe of Lau, Heereguppe and Sumanth's poster, to the letter.
+"""The recipe of Lau, Heereguppe and Sumanth's poster, to the letter, trained with hmmlearn.
 
 Its split is by clip, so speakers appear on both sides, and it uses `mfcc_0`, which follows the
-microphone's gain. It is for comparison with the poster, and yields no model.
+microphone's gain. The poster gives one ranking; the model that is kept has one for each state.
 """
 
 from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,54 +14,107 @@ from numpy.typing import NDArray
 from streamload.errors import InputError
 from streamload.features.pool import MFCCS
 from streamload.features.window import Window
-from streamload.frontend.frames import Floats
-from streamload.models.method_a.member import probabilities
+from streamload.models.method_a import MethodA
+from streamload.models.method_a.hmm import Hmms
+from streamload.models.method_a.member import Member, probabilities
 from streamload.models.method_a.states import Indices, nearest
-from streamload_tools.method_a.classifiers import Classifiers, Effort
+from streamload_tools.method_a.calibration import LEAST_SCORE
+from streamload_tools.method_a.classifiers import evidence
 from streamload_tools.method_a.clustering import find_states
-from streamload_tools.method_a.sample import Mask, Sample, fit_space
+from streamload_tools.method_a.sample import Mask, Sample, evenly, fit_space
+from streamload_tools.method_a.selection import SIZES
 
 REWARD = 1000
 DISCOUNT = 0.99
 HELD_SHARE = 0.15  # for validation, and again for testing
-EFFORT = Effort(sequences=1000, iterations=10)
-COLUMNS = ("all 13", "top 3", "top 6", "ensemble")
+MOST_WINDOWS = 100  # of each class, since hmmlearn is slow; the poster had 84 clips
+COLUMNS = {"all 13": 2, "top 3": 0, "top 6": 1, "ensemble": 3}  # and each one's place in MEMBERS
+
+Clips = Sequence[Sequence[Window]]
+
+
+class Split(NamedTuple):
+    train: Indices
+    validation: Indices
+    test: Indices
+
+
+class Poster(NamedTuple):
+    table: str  # with the ranking, and each class's precision and recall
+    model: MethodA
+    split: Split
+
+
+def check_installed() -> None:
+    if find_spec("hmmlearn") is None:
+        raise InputError(
+            "--recipe poster needs hmmlearn, which has no wheel for Python 3.14 or later: "
+            "run  pip install hmmlearn  where there is a C++ compiler, or use Python 3.13"
+        )
 
 
 def run(
-    windows_by_clip: Sequence[Sequence[Window]],
-    labels: NDArray,
+    clips: Clips,
+    labels: Indices,
     label_names: Sequence[str],
     seed: int = 0,
-) -> str:
-    """The poster's table, with its ranking and each class's precision and recall."""
+    clusters: int | None = None,
+) -> Poster:
+    from streamload_tools.method_a import with_hmmlearn
+
     rng = np.random.default_rng(seed)
-    train, validation, test = _samples(windows_by_clip, np.asarray(labels), label_names, rng)
+    parts = split(_clips_by_class(labels, label_names), rng)
+    windows = [
+        [window for clip in parts.train[labels[parts.train] == label] for window in clips[clip]]
+        for label in range(len(label_names))
+    ]
+    space = fit_space(MFCCS, [window for own in windows for window in own])
+    sequences = [
+        [space.features(own[at].context) for at in evenly(np.arange(len(own)), MOST_WINDOWS)]
+        for own in windows
+    ]
+    train, validation, test = (
+        Sample.of_clips(space, [clips[clip] for clip in part], labels[part], part) for part in parts
+    )
 
-    def evidence(subsets: Indices, *samples: Sample) -> list[Floats]:
-        classifiers = Classifiers(subsets, train, EFFORT).learn(train, EFFORT)
-        return [classifiers.evidence(sample) for sample in samples]
+    def right_on_validation(subsets: Indices) -> tuple[Hmms, Mask]:
+        hmms = with_hmmlearn.train(subsets, sequences)
+        return hmms, in_top_two(evidence(hmms, subsets, validation), validation.labels)
 
-    centroids, _ = find_states(train.means, None)
-    (singles,) = evidence(np.arange(len(MFCCS))[:, None], validation)
-    states = nearest(centroids, validation.means)
-    q_table = q_learning(states, in_top_two(singles, validation.labels), len(centroids), rng)
-    ranking = np.argsort(-q_table.mean(axis=0), kind="stable")
+    def member(chosen: Indices) -> Member:
+        """Its weight in the ensemble is its score. Nothing calibrates its probabilities."""
+        subsets, subset_of_row = np.unique(np.sort(chosen), axis=0, return_inverse=True)
+        hmms, right = right_on_validation(subsets)
+        score = right.mean(axis=1, dtype=np.float32).clip(LEAST_SCORE)
+        offsets = np.zeros((len(subsets), len(label_names)), np.float32)
+        return Member(subsets, subset_of_row.ravel(), np.ones_like(score), offsets, score, hmms)
 
-    found = [evidence(ranking[None, :size], train, validation, test) for size in (None, 3, 6)]
-    on_train, on_validation, on_test = map(np.concatenate, zip(*found, strict=True))
-    scores = in_top_two(on_validation, validation.labels).mean(axis=1)
-    on_train, on_test = _with_ensemble(on_train, scores), _with_ensemble(on_test, scores)
+    centroids, _ = find_states(train.means, clusters)
+    _, right = right_on_validation(np.arange(len(MFCCS))[:, None])
+    q_table = q_learning(nearest(centroids, validation.means), right, len(centroids), rng)
+    rankings = rank(q_table)
+    members = [member(rankings[:, :size]) for size in (*SIZES, None)]
+
+    on_train, on_test = (_probabilities(members, sample, -1) for sample in (train, test))
+    by_state = _probabilities(members, test, nearest(centroids, test.means))
     lines = [
-        f"{len(centroids)} states; MFCCs from best to worst: {', '.join(map(str, ranking))}",
+        f"{len(centroids)} states; MFCCs from best to worst: {', '.join(map(str, rankings[-1]))}",
         "",
-        _line("Top-2 accuracy", COLUMNS),
-        _line("train", in_top_two(on_train, train.labels).mean(axis=1).tolist()),
-        _line("test", in_top_two(on_test, test.labels).mean(axis=1).tolist()),
+        _line("Top-2 accuracy", list(COLUMNS)),
+        _accuracies("train", on_train, train.labels),
+        _accuracies("test", on_test, test.labels),
+        _accuracies("test, by state", by_state, test.labels),
         "",
         *_by_class(on_test[-1], test.labels, label_names),
     ]
-    return "\n".join(lines)
+    kept = tuple(each._replace(subset_of_state=each.subset_of_state[:-1]) for each in members)
+    return Poster("\n".join(lines), MethodA(space, centroids, rankings[:-1, :3], kept), parts)
+
+
+def rank(q_table: NDArray) -> Indices:
+    """Each state's features, best first, then one row for all states. That row also breaks ties."""
+    pooled = np.argsort(-q_table.mean(axis=0), kind="stable")
+    return np.vstack((pooled[np.argsort(-q_table[:, pooled], kind="stable")], pooled))
 
 
 def q_learning(states: Indices, right: Mask, count: int, rng: np.random.Generator) -> NDArray:
@@ -78,38 +133,36 @@ def in_top_two(scores: NDArray, labels: Indices) -> Mask:
     return (np.argsort(scores)[..., -2:] == labels[:, None]).any(axis=-1)
 
 
-def split(
-    by_class: Sequence[Indices], rng: np.random.Generator
-) -> tuple[Indices, Indices, Indices]:
-    """Training, validation and test clips, 70/15/15, with every class cut to the smallest."""
+def split(by_class: Sequence[Indices], rng: np.random.Generator) -> Split:
+    """70/15/15, with every class cut to the smallest."""
     size = min(map(len, by_class))
     held = max(1, round(HELD_SHARE * size))
     even = np.array([rng.permutation(clips)[:size] for clips in by_class])
-    return even[:, 2 * held :].ravel(), even[:, :held].ravel(), even[:, held : 2 * held].ravel()
+    validation, test, train = np.split(even, [held, 2 * held], axis=1)
+    return Split(train.ravel(), validation.ravel(), test.ravel())
 
 
-def _samples(
-    windows_by_clip: Sequence[Sequence[Window]],
-    labels: Indices,
-    label_names: Sequence[str],
-    rng: np.random.Generator,
-) -> list[Sample]:
+def _clips_by_class(labels: Indices, label_names: Sequence[str]) -> list[Indices]:
     by_class = [np.flatnonzero(labels == label) for label in range(len(label_names))]
     for name, clips in zip(label_names, by_class, strict=True):
         if len(clips) < 3:
             raise InputError(f"the poster's split needs 3 clips a class; {name!r} has {len(clips)}")
-    parts = split(by_class, rng)
-    space = fit_space(MFCCS, [window for clip in parts[0] for window in windows_by_clip[clip]])
-    return [
-        Sample.of_clips(space, [windows_by_clip[clip] for clip in part], labels[part], part)
-        for part in parts
-    ]
+    return by_class
 
 
-def _with_ensemble(evidence: Floats, scores: NDArray) -> NDArray:
-    """Append the members' mean probabilities, weighted by their validation scores."""
-    each = probabilities(evidence, np.ones(1), np.zeros(1))
-    return np.concatenate((each, [np.tensordot(scores, each, axes=1)]))
+def _probabilities(members: Sequence[Member], sample: Sample, rows: Indices | int) -> NDArray:
+    """(MEMBERS, clips, classes), each clip by the subsets of its row of the rankings."""
+    clips, each, scores = np.arange(len(sample.labels)), [], []
+    for member in members:
+        at = np.broadcast_to(member.subset_of_state[rows], clips.shape)
+        found = evidence(member.hmms, member.subsets, sample)[at, clips]
+        each.append(probabilities(found, member.scale[at], member.offsets[at]))
+        scores.append(np.broadcast_to(member.score[at, None], found.shape))
+    return np.array([*each, np.average(each, axis=0, weights=scores)])
+
+
+def _accuracies(title: str, scores: NDArray, labels: Indices) -> str:
+    return _line(title, in_top_two(scores[list(COLUMNS.values())], labels).mean(axis=1).tolist())
 
 
 def _by_class(scores: NDArray, labels: Indices, label_names: Sequence[str]) -> list[str]:

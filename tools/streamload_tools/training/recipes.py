@@ -1,31 +1,94 @@
 """The two published protocols, each printing its source's table."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from streamload.errors import InputError
+from streamload.features.window import WINDOW_FRAMES
+from streamload.frontend.frames import seconds
+from streamload.models.ensemble import Ensemble
+from streamload.models.method_a import MEMBERS
+from streamload.models.model import Model
+from streamload.models.spec import ModelSpec
+from streamload.models.stages import Blend, Decision
 from streamload.pipeline.tiles import tiles
 from streamload_tools.corpora.dataset import Dataset, warn_of
+from streamload_tools.evaluation.metrics import uar
 from streamload_tools.examples import Examples, prepare
 from streamload_tools.method_a import poster
+from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.options import Options
-from streamload_tools.training.model import Fitted, check_labels, fit
+from streamload_tools.training.card import card
+from streamload_tools.training.chance import beats_chance
+from streamload_tools.training.decision import fit_novelty, fit_thresholds
+from streamload_tools.training.model import Fitted, check_labels, fit, provenance, resting_label
 from streamload_tools.training.splits import validation_folds
 from streamload_tools.training.windows import Windows
 
+POSTER_CAVEAT = (
+    "This is the poster's system, for comparison. Its scores come from speakers that it trained "
+    "on, its probabilities are not calibrated, and they change with the microphone's gain."
+)
 
-def poster_table(dataset: Dataset, options: Options) -> str:
-    """Method A as its poster has it. It keeps no model: its features depend on the gain."""
+
+class FittedPoster(NamedTuple):
+    model: Model
+    table: str
+    card: str
+
+
+def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
+    """Method A alone, as its poster has it."""
+    poster.check_installed()
     if dataset.features is not None:
         raise InputError("--recipe poster needs recordings, not a feature table")
-    examples = prepare(dataset, replace(options, encoder="none", augment=0, window_s=3))
-    warn_of("skipped", examples.dataset.skipped)
-    check_labels(examples.dataset)
-    names = examples.dataset.labels
-    labels = np.array([names.index(str(row.label)) for row in examples.dataset.rows])
-    windows = [tiles(examples.frames(index)) for index in range(len(labels))]
-    return poster.run(windows, labels, names, options.seed)
+    window_s = seconds(WINDOW_FRAMES)
+    examples = prepare(dataset, replace(options, encoder="none", augment=0, window_s=window_s))
+    dataset = examples.dataset
+    warn_of("skipped", dataset.skipped)
+    check_labels(dataset)
+    names, resting = dataset.labels, resting_label(dataset, options, needed=False)
+    labels = np.array([names.index(str(row.label)) for row in dataset.rows])
+    clips = [tiles(examples.frames(index)) for index in range(len(labels))]
+    table, hmms, split = poster.run(clips, labels, names, options.seed, options.clusters)
+
+    # The blend passes the poster's own ensemble through, and a baseline moves nothing.
+    zeros = np.zeros(len(names), np.float32)
+    blend = Blend(np.eye(len(MEMBERS) * len(names), dtype=np.float32)[:, -len(names) :], zeros)
+    windows = Windows.of(examples, names, resting)
+    held = windows[windows.is_verdict & np.isin(windows.clips, [*split.validation, *split.test])]
+    scorer = hmms.scorer()
+    said = np.array([scorer.score(w).probabilities for w in held.with_frames()], np.float32)
+    rows, logits = held.by_clip(blend.logits(said))
+    thresholds = fit_thresholds(rows.labels, logits, names.index(resting) if resting else None)
+    decision = Decision(thresholds, zeros, np.zeros((), np.float32))
+    projection = fit_projection(windows.features, options.seed)  # to know unfamiliar sounds by
+    novelty = fit_novelty(projection, windows.features, None)
+
+    is_test, chosen = np.isin(rows.clips, split.test), held.by_clip(said)[1].argmax(axis=2)
+    validated = zip(MEMBERS, chosen[~is_test].T, strict=True)
+    tested = rows.labels[is_test], logits[is_test].argmax(axis=1), rows.groups[is_test]
+    spec = ModelSpec(
+        task=options.task,
+        labels=names,
+        resting_label=resting,
+        window_s=window_s,
+        has_encoder=False,
+        has_method_a=True,
+        measures=examples.measures,
+        members=[],
+        scores={name: round(uar(rows.labels[~is_test], own), 4) for name, own in validated},
+        beats_chance=beats_chance(*tested, is_cross_validated=False),
+        **provenance(examples),
+    )
+    model = Model(spec, None, Ensemble(projection, novelty, {}, hmms, blend, decision))
+    return FittedPoster(model, table, card(model, dataset, [POSTER_CAVEAT], is_out_of_fold=False))
+
+
+def poster_table(dataset: Dataset, options: Options) -> str:
+    return fit_as_poster(dataset, options).table
 
 
 def fit_as_paper(examples: Examples, options: Options, validation: list[int] | None) -> Fitted:
