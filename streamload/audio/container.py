@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -45,6 +45,12 @@ def open_container(path: Path) -> Iterator[tuple[BinaryIO, InputContainer]]:
             raise InputError(f"reading failed: {error.strerror}") from error
 
 
+def packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Packet]:
+    """After the last packet, PyAV trips over any stream that began part of the way in."""
+    with suppress(IndexError):
+        yield from container.demux(stream)
+
+
 def choose_track(path: Path, container: InputContainer, wanted: int | None) -> int:
     """From 1. Unless one is wanted, it is the one that a player starts with, if that has sound."""
     tracks = container.streams.audio
@@ -83,7 +89,8 @@ def _has_sound(path: Path, number: int) -> bool:
         if stream.codec_context is None:
             return False
         try:
-            return any(map(_is_audible, container.decode(stream)))
+            decoded = map(stream.decode, packets(container, stream))
+            return any(_is_audible(frame) for frames in decoded for frame in frames)
         except (av.FFmpegError, ValueError):  # reading it will say what is wrong
             return True
 

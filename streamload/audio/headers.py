@@ -53,9 +53,9 @@ def mended(file: BinaryIO) -> BinaryIO:
     """`file` from its start, as it would be had its recorder lived to write the sound's size."""
     if not file.seekable():
         return file
-    patch = _true_size(file)
+    at, patch = _true_size(file) or (0, b"")
     file.seek(0)
-    return cast(BinaryIO, _Patched(file, *patch)) if patch else file
+    return cast(BinaryIO, _Patched(file, at, patch))
 
 
 def riff_is_cut(file: BinaryIO) -> bool:
@@ -132,6 +132,7 @@ class _Patched(io.RawIOBase):
 
     def __init__(self, file: BinaryIO, at: int, patch: bytes) -> None:
         self._file, self._at, self._patch = file, at, patch
+        self.name = file.name  # a format without a header is known by its suffix
 
     def readable(self) -> bool:
         return True
@@ -140,7 +141,10 @@ class _Patched(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return self._file.seek(offset, whence)
+        try:
+            return self._file.seek(offset, whence)
+        except OSError:  # damage can point anywhere, and PyAV would print a traceback
+            return -1
 
     def read(self, size: int = -1) -> bytes:
         at = self._at - self._file.tell()

@@ -11,7 +11,7 @@ import av
 from av.format import Flags
 
 from streamload.audio import headers
-from streamload.audio.container import choose_track, open_container, remembered
+from streamload.audio.container import choose_track, open_container, packets, remembered
 from streamload.audio.frame_index import CODECS, FRAMES_PER_ENTRY, frame_index
 from streamload.audio.timestamps import (
     JITTER_S,
@@ -128,9 +128,8 @@ class Track:
     def _seek(self, stamp_s: float, frame_s: float) -> Iterator[Stamped]:
         if found := self._locate(stamp_s, frame_s):
             self._container.seek(found[0], unsupported_byte_offset=True)
-            next(
-                self._container.demux(self._stream), None
-            )  # FFmpeg would trim it as a file's first
+            # FFmpeg would trim this packet as it trims a file's first.
+            next(packets(self._container, self._stream), None)
             return self._decode(found[1])
         self._container.seek(int(stamp_s / (self._stream.time_base or 1)), stream=self._stream)
         return self._decode()
@@ -165,7 +164,7 @@ class Track:
     def _decode(self, counted_s: float | None = None) -> Iterator[Stamped]:
         """Skip a packet that cannot be decoded; stop where no more can be found."""
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in packets(self._container, self._stream):
                 frames = self._decoded(packet)
                 if frames is None and counted_s is not None:
                     counted_s += float((packet.duration or 0) * packet.time_base)
@@ -232,6 +231,6 @@ def _runs_back(path: Path, number: int) -> bool:
         stream, size = container.streams.audio[number - 1], path.stat().st_size
         for probe in range(CLOCK_PROBES):
             container.seek(size * probe // CLOCK_PROBES, unsupported_byte_offset=True)
-            found = (packet.pts for packet in container.demux(stream) if packet.pts is not None)
+            found = (packet.pts for packet in packets(container, stream) if packet.pts is not None)
             stamps.append(next(found, math.inf))
     return any(later < earlier for earlier, later in pairwise(stamps))

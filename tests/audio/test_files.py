@@ -157,6 +157,13 @@ def test_a_mangled_file_gives_sound_or_an_input_error(formats, name, data):
         assert np.isfinite(read(formats / "mangled")).all()
 
 
+def test_a_stream_that_begins_late_in_the_file_does_no_harm(formats, tmp_path):
+    encode = ["-i", formats / "16.wav", "-af", "apad=whole_dur=20", "-f", "mpegts"]
+    parts = ffmpeg(*encode, "-"), ffmpeg(*encode, "-mpegts_start_pid", 999, "-")
+    (tmp_path / "a.ts").write_bytes(parts[0] + parts[1][:20_000] + parts[0] * 2)
+    assert len(read(tmp_path / "a.ts", track=1)) / 16_000 == pytest.approx(60, abs=0.5)
+
+
 def test_nan_samples_become_silence_with_a_warning(formats, tmp_path):
     data = bytearray((formats / "float.wav").read_bytes())
     data[-40_000:-39_960] = np.full(10, np.nan, "<f4").tobytes()
