@@ -94,7 +94,7 @@ class Status(Envelope, kw_only=True):
     rate_hz: int | None = None  # the source's own sample rate
     frames_per_s: float | None = None  # 100 when all audio arrives at real speed
     delay_s: float | None = None  # from the capture of the newest audio to its results
-    dropped_frames: int = 0  # 10 ms frames lost to overload in this run
+    dropped_frames: int = 0  # 10 ms frames lost in this run, to overload or a restart
     hint: str | None = None  # what is wrong with the input, and what to do
 
 

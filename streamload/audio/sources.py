@@ -8,12 +8,13 @@ import msgspec
 
 from streamload.audio import MAX_CHANNELS
 from streamload.errors import InputError
-from streamload.names import MAX_NAME_LENGTH, as_name, check_name
+from streamload.names import as_name, check_name, distinct_names
 
 if TYPE_CHECKING:
     from streamload.audio.block import Block
 
 SampleType = Literal["int16", "int32", "float32", "uint8"]
+SAMPLE_BYTES: dict[SampleType, int] = {"int16": 2, "int32": 4, "float32": 4, "uint8": 1}
 Channels = Annotated[int, msgspec.Meta(ge=1, le=MAX_CHANNELS)]
 
 
@@ -39,15 +40,21 @@ class SourceSpec(msgspec.Struct):
     kind: Literal["mic", "file", "stdin"]
     target: str | None = None  # a device's name or a path
     first_frame: int = 0
+    sent_frames: int = 0  # how far earlier processes got
+    sent_time: float = 0.0  # and when the last of those frames was captured
 
 
 class InputOptions(msgspec.Struct, kw_only=True):
     channel: Channels | None = None
+    track: Annotated[int, msgspec.Meta(ge=1)] | None = None  # of a file
     wait_for_device: bool = False
     rate: int = 16_000  # this and the rest describe standard input
     channels: Channels = 1
     sample_type: SampleType = "int16"
     live: bool = False
+
+    def is_live(self, spec: SourceSpec) -> bool:
+        return spec.kind == "mic" or (spec.kind == "stdin" and self.live)
 
 
 def split(text: str, folder: Path = Path()) -> tuple[str | None, SourceSpec]:
@@ -74,12 +81,14 @@ def parse(texts: list[str]) -> list[SourceSpec]:
         raise InputError(f"two sources are called {repeated[0]}: give each its own name")
     if sum(spec.kind == "stdin" for _, spec in found) > 1:
         raise InputError("only one source can be standard input")
+    stems = [
+        Path(str(spec.target)).stem if spec.kind == "file" else spec.name
+        for given, spec in found
+        if not given
+    ]
+    names = iter(distinct_names(stems, taken))
     for given, spec in found:
-        name, number = given or spec.name, 1
-        while not given and name in taken:
-            number += 1
-            name = f"{spec.name[: MAX_NAME_LENGTH - 6]}-{number}"
-        spec.name, taken[name] = name, 1
+        spec.name = given or next(names)
     return [spec for _, spec in found]
 
 
@@ -93,8 +102,13 @@ def open_source(spec: SourceSpec, options: InputOptions) -> Source:
         from streamload.audio.playback import FileSource
         from streamload.frontend.frames import seconds
 
-        start_s = seconds(spec.first_frame)
-        return FileSource(Path(str(spec.target)), channel=options.channel, start_s=start_s)
+        return FileSource(
+            Path(str(spec.target)),
+            channel=options.channel,
+            track=options.track,
+            start_s=seconds(spec.first_frame),
+            replay_s=seconds(max(0, spec.sent_frames - spec.first_frame)),
+        )
     from streamload.audio.pcm import PcmSource
 
     return PcmSource(

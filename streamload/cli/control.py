@@ -54,7 +54,7 @@ def status(
 
 
 def reload(model: flags.Models = None) -> None:
-    """Read the models again, or swap in others, with no gap. A bad model changes nothing.
+    """Read the models and baselines again, or swap in other models. A bad one changes nothing.
 
     Example: streamload reload --model emotion --model my-load-model
     """

@@ -20,7 +20,7 @@ class Capture:
         self._feeds: deque[Feed] = deque()
         for spec in job.sources:
             link.enter("starting", DEVICE_S if spec.kind == "mic" else STARTING_S)
-            self._feeds.append(Feed(spec.name, open_source(spec, job.options), spec.first_frame))
+            self._feeds.append(Feed(spec, open_source(spec, job.options), job.take, job.restarts))
         link.positions = lambda: {feed.name: feed.position for feed in self._feeds}
         link.enter("held")
 

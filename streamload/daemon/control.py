@@ -13,6 +13,7 @@ from streamload.daemon.protocol import Failed, Finish, Overview, Request
 from streamload.errors import InputError, StreamloadError
 from streamload.paths import runtime_dir
 from streamload.transport import endpoints
+from streamload.waiting import short_waits
 
 ANSWER_S = 5.0
 
@@ -72,7 +73,7 @@ def ask(request: Request, wait_s: float = ANSWER_S) -> Overview:
     ):
         line.connect(endpoint())
         line.send(protocol.encode(request))
-        woken = zmq.select([line, cut], [], [], wait_s)[0]
+        woken = any(zmq.select([line, cut], [], [], each_s)[0] for each_s in short_waits(wait_s))
         line.disable_monitor()
         if not line.poll(0):
             raise NotRunning if woken else NoAnswer

@@ -15,11 +15,10 @@ from streamload.daemon.child import Child
 from streamload.daemon.logs import warn
 from streamload.daemon.protocol import Beat, Failed, Order, Report, Run, Warned
 from streamload.errors import InputError, StreamloadError
-from streamload.transport import endpoints
+from streamload.transport import endpoints, keys
 
 IDLE_S = 0.6  # a little over the time between heartbeats
 WATCH_S = 0.1
-STARTING_ATTEMPTS = 3
 
 
 class Crew:
@@ -27,8 +26,9 @@ class Crew:
 
     def __init__(self, hear: Callable[[Child, Report], None]) -> None:
         self.children: list[Child] = []
-        self.is_strict = self.is_starting = True
-        self.must_stop = self.is_cut_off = False
+        self.is_strict = True
+        self.must_stop = False
+        self.fatal_error: str | None = None  # why it must stop, if nobody asked it to
         self._hear = hear
         self._socket = endpoints.new_socket(zmq.ROUTER, maxmsgsize=-1)
         self._endpoint = endpoints.bind(self._socket, endpoints.local(f"crew-{os.getpid()}"))
@@ -48,6 +48,13 @@ class Crew:
         self.must_stop = True
         with suppress(OSError):
             self._ringer.send(b"!")
+
+    def abort(self, cause: str) -> None:
+        """End for this cause: at once while starting, and later in good order."""
+        if self.is_strict:
+            raise StreamloadError(cause)
+        self.fatal_error = self.fatal_error or cause
+        self.stop()
 
     def order(self, children: Iterable[Child], order: Order) -> None:
         for child in children:
@@ -80,11 +87,17 @@ class Crew:
             return
         # Time in which this process itself stood still is not held against its children.
         elapsed_s, self._watched_at = min(now - self._watched_at, IDLE_S + WATCH_S), now
-        self.is_cut_off = endpoints.is_removed(self._endpoint)
+        if not self.is_strict and endpoints.is_removed(self._endpoint):
+            # A daemon that `status` and `stop` cannot find must not keep the microphone.
+            self.abort("stopped, as its sockets were removed: a logout can do that")
+        try:
+            keys.check()
+        except keys.AuthenticatorDied as error:
+            self.abort(str(error))
         for child in self.children:
             child.watch(elapsed_s, self._endpoint)
-            if self.is_starting and child.restarts >= STARTING_ATTEMPTS:
-                raise StreamloadError(f"{child.name} cannot start: {child.last_words}")
+            if child.fatal_error:
+                self.abort(child.fatal_error)
 
     def _receive(self) -> None:
         identity, data = self._socket.recv(), self._socket.recv()
@@ -94,6 +107,9 @@ class Crew:
         match report := protocol.decode_report(data):
             case Failed() if self.is_strict:
                 raise (InputError if report.is_input else StreamloadError)(report.error)
+            case Failed(is_fatal=True):
+                child.restart()
+                self.abort(report.error)
             case Failed():
                 child.fail(f"failed ({report.error})")
             case Warned(text):

@@ -1,6 +1,5 @@
 """One source's blocks of samples, as packets of half a second. Pure: no socket and no waiting."""
 
-import secrets
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from streamload.audio.block import Block
-from streamload.audio.sources import Source
+from streamload.audio.sources import Source, SourceSpec
+from streamload.daemon.protocol import Position
 from streamload.features.window import HOP_FRAMES
 from streamload.frontend.analyser import Analyser, samples_for
 from streamload.frontend.frames import FRAMES_PER_S, RATE_HZ, STEP_SAMPLES, Floats
@@ -21,19 +21,24 @@ CLIPPED_SHARE = 0.001  # a normalised recording touches full scale without clipp
 class Feed:
     """Each packet ends on the very sample that completes a window, so no prediction waits."""
 
-    def __init__(self, name: str, source: Source, first_frame: int = 0) -> None:
-        self.name, self.source = name, source
-        self.position = first_frame
+    def __init__(self, spec: SourceSpec, source: Source, take: str, restarts: int = 0) -> None:
+        self.name, self.source = spec.name, source
         self.dropped_frames = 0
-        self._take = secrets.token_hex(4)
-        self._sent_time = 0.0  # when the newest frame that went out was captured
-        self._is_interrupted = False
+        self._take, self._restarts = take, restarts
+        self._next_frame = spec.first_frame
+        self._sent_time = spec.sent_time  # when the newest frame that went out was captured
+        # After a restart, live sound keeps step with the clock, and the worker counts the gap.
+        self._is_interrupted = source.live and spec.sent_frames > 0
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._analyser = Analyser()
         self._pending = np.empty(0, np.float32)
         self._packet_samples = samples_for(HOP_FRAMES)
+
+    @property
+    def position(self) -> Position:
+        return Position(self._next_frame, self._sent_time)
 
     @property
     def wanted(self) -> int:
@@ -73,7 +78,7 @@ class Feed:
         packet = self._packet(
             time=self._sent_time, data=frames.tobytes(), clipping=clips(samples), last=last
         )
-        self.position += len(frames)
+        self._next_frame += len(frames)
         return packet
 
     def _skip_to(self, resumed_time: float) -> None:
@@ -81,7 +86,7 @@ class Feed:
         if self._sent_time:
             hops = round((resumed_time - self._sent_time) * FRAMES_PER_S / HOP_FRAMES)
             skipped = max(1, hops) * HOP_FRAMES
-            self.position += skipped
+            self._next_frame += skipped
             self.dropped_frames += 0 if self._is_interrupted else skipped
             self._sent_time = resumed_time
         self._is_interrupted = False
@@ -91,8 +96,9 @@ class Feed:
         return Packet(
             stream=self.name,
             take=self._take,
+            restarts=self._restarts,
             live=self.source.live,
-            first_frame=self.position,
+            first_frame=self._next_frame,
             sent=time.time(),
             rate_hz=self.source.rate_hz,
             dropped_frames=self.dropped_frames,

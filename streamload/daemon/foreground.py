@@ -8,11 +8,12 @@ from contextlib import suppress
 from itertools import chain
 
 from streamload.daemon.settings import Settings
-from streamload.daemon.signals import on_signal
 from streamload.daemon.supervisor import Supervisor
 from streamload.errors import StreamloadError
 from streamload.messages import Message
+from streamload.signals import on_signal
 from streamload.text import tell
+from streamload.waiting import take
 
 BACKLOG = 100_000  # messages that wait for a blocked terminal or pipe; it misses later ones
 
@@ -43,8 +44,8 @@ def run(settings: Settings, show: Callable[[Iterable[Message]], None] | None) ->
         running = thread.submit(supervisor.run, announce)
         running.add_done_callback(lambda _: shown.put(None))
         try:
-            if first := shown.get():  # a failure to start leaves one line, and no empty view
-                show(chain([first], iter(shown.get, None)))
+            if first := take(shown):  # a failure to start leaves one line, and no empty view
+                show(chain([first], iter(lambda: take(shown), None)))
         finally:
             supervisor.stop()
         running.result()

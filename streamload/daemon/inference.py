@@ -14,15 +14,16 @@ from streamload.daemon.protocol import (
     Finish,
     InferenceJob,
     Loaded,
+    Prepared,
     Publish,
     Reload,
     Run,
+    Swap,
 )
-from streamload.daemon.streams import Streams
-from streamload.errors import StreamloadError, StreamloadWarning
-from streamload.models.folder import load_all
+from streamload.daemon.streams import Setup, Streams
+from streamload.errors import StreamloadWarning
 from streamload.models.model import Model
-from streamload.transport import endpoints, wire
+from streamload.transport import endpoints, keys, wire
 from streamload.transport.wire import Refused
 
 QUEUED_PACKETS = 4  # for each sender; ZeroMQ serves the senders in turn
@@ -40,13 +41,14 @@ class Worker:
         self._local = self._inlet(job.endpoint, secure=False)
         if job.listen:
             self._inlet(job.listen, secure=job.secure)
-        models = self._load(job.models)
-        self._streams = Streams(job, models)
-        self._loading: Future[list[Model]] | None = None
+        setup = self._load(job.models)
+        self._streams = Streams(job, setup)
+        self._loading: Future[Setup] | None = None
+        self._prepared: Setup | None = None
         self._deadline = math.inf
         self._ticked_at = self._complained_at = -math.inf
         self._refused = 0
-        link.send(_loaded(models))
+        link.send(_loaded(setup.models))
         link.enter("running")
 
     def run(self) -> None:
@@ -57,9 +59,10 @@ class Worker:
                 else:
                     self._receive(socket)
             if self._loading and self._loading.done():
-                self._swap(self._loading)
+                self._prepare(self._loading)
             if time.monotonic() - self._ticked_at >= TICK_S:
                 self._ticked_at = time.monotonic()
+                keys.check()
                 self._publish(self._streams.tick())
             self._link.beat()
         self._publish(self._streams.end())
@@ -79,8 +82,8 @@ class Worker:
         self._poller.register(socket, zmq.POLLIN)
         return socket
 
-    def _load(self, names: list[str]) -> list[Model]:
-        return load_all(names, speaking_task=self._job.speaking_task)
+    def _load(self, names: list[str]) -> Setup:
+        return Setup.load(names, self._job.speaking_task, self._job.speakers)
 
     def _obey(self) -> None:
         match self._link.order():
@@ -91,19 +94,23 @@ class Worker:
             case Reload(models):  # on another thread, while the old models go on predicting
                 self._link.enter(self._link.phase, STARTING_S)  # onnxruntime may hold the GIL
                 self._loading = ThreadPoolExecutor(1).submit(self._load, models or self._job.models)
+            case Swap(on):
+                if on and self._prepared:
+                    self._streams.swap(self._prepared)
+                    self._link.send(_loaded(self._prepared.models))
+                self._loading = self._prepared = None
+                self._link.enter(self._link.phase)
             case Finish(within_s):
                 self._deadline = min(self._deadline, time.monotonic() + within_s)
 
-    def _swap(self, loaded: Future[list[Model]]) -> None:
+    def _prepare(self, loaded: Future[Setup]) -> None:
         self._loading = None
         try:
-            models = loaded.result()
-        except (StreamloadError, OSError) as error:
-            self._link.send(Loaded([], str(error)))
+            self._prepared = loaded.result()
+        except Exception as error:  # whatever is wrong with the new models, the old ones work
+            self._link.send(Prepared([], str(error) or repr(error)))
         else:
-            self._streams.swap(models)
-            self._link.send(_loaded(models))
-        self._link.enter(self._link.phase)
+            self._link.send(Prepared([model.id for model in self._prepared.models]))
 
     def _receive(self, socket: endpoints.Socket) -> None:
         try:

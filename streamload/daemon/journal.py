@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from streamload import atomic
 from streamload.daemon.logs import warn
 from streamload.errors import InputError
 
@@ -36,13 +37,9 @@ class Journal:
 
     def append(self, body: bytes) -> bool:
         """Write the whole line or none of it. A full disk costs the line and nothing else."""
-        line, written = body + b"\n", 0
         try:
-            while written < len(line):
-                written += self._file.write(line[written:])
+            atomic.append(self._file, body + b"\n")
         except OSError as error:
-            with suppress(OSError):
-                self._file.truncate(self._file.seek(-written, os.SEEK_END))
             if not self._is_failing:
                 warn(f"messages are missing from {self._path}: {error.strerror}")
             self.lost, self._is_failing = self.lost + 1, True

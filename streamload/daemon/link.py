@@ -12,11 +12,20 @@ from typing import Any, NoReturn
 import zmq
 
 from streamload.daemon import protocol
-from streamload.daemon.protocol import PATIENCE_S, Beat, Failed, Order, Phase, Report, Warned
+from streamload.daemon.protocol import (
+    PATIENCE_S,
+    Beat,
+    Failed,
+    Order,
+    Phase,
+    Position,
+    Report,
+    Warned,
+)
 from streamload.daemon.spawn import own_job
 from streamload.errors import InputError, StreamloadError, StreamloadWarning
 from streamload.text import printable
-from streamload.transport import endpoints
+from streamload.transport import endpoints, keys
 from streamload.transport.endpoints import can
 
 BEAT_S = 0.3  # the least between heartbeats, which ride on wake-ups that happen anyway
@@ -30,7 +39,7 @@ class Link:
         self.socket.identity = identity.encode()
         self.phase: Phase = "starting"
         self.patience_s = PATIENCE_S
-        self.positions: Callable[[], dict[str, int] | None] = lambda: None
+        self.positions: Callable[[], dict[str, Position] | None] = lambda: None
         self.warnings: deque[str] = deque()  # any thread may add to it
         self._beaten: tuple[Phase, float] | None = None
         self._beaten_at = 0.0
@@ -80,7 +89,8 @@ def serve(work: Callable[[Any, Link], None], job_kind: type) -> NoReturn:
         link.enter("done")
     except (StreamloadError, OSError) as error:
         text = str(error).encode(errors="replace").decode()
-        link.send(Failed(text, isinstance(error, InputError)))
+        is_fatal = isinstance(error, keys.AuthenticatorDied)
+        link.send(Failed(text, isinstance(error, InputError), is_fatal))
     except Exception:
         traceback.print_exc()
         os._exit(1)  # an ordinary exit would wait for PortAudio

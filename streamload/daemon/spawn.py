@@ -21,11 +21,13 @@ def spawn(module: str, job: Any, *, detach: bool = False, **streams: Any) -> sub
     text = json.dumps(msgspec.to_builtins(job))
     pieces = [text[n : n + ARGUMENT_CHARACTERS] for n in range(0, len(text), ARGUMENT_CHARACTERS)]
     apart: dict[str, Any] = {"start_new_session": True} if detach else {"process_group": 0}
+    python, env = sys.executable, os.environ | ONE_THREAD
     if sys.platform == "win32":
         apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+        # A venv's python.exe only launches the real one, which has another process id.
+        python, env["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
     # -P keeps the working folder, and whatever Python files lie there, off the module path.
-    command = [sys.executable, "-P", "-m", f"streamload.daemon.{module}", *pieces]
-    env = os.environ | ONE_THREAD
+    command = [python, "-P", "-m", f"streamload.daemon.{module}", *pieces]
     return subprocess.Popen(command, env=env, text=True, errors="replace", **apart, **streams)
 
 

@@ -3,13 +3,18 @@
 import math
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from streamload import baselines
 from streamload.audio.clock import Offset
-from streamload.daemon.protocol import InferenceJob, Publish
+from streamload.daemon.protocol import Checkpoint, InferenceJob, Publish
 from streamload.daemon.served import LOST_AFTER_S, Served
 from streamload.daemon.settings import EVERY_STREAM, MAX_STREAMS
-from streamload.messages import StreamState
+from streamload.frontend.frames import Frames
+from streamload.messages import Message, StreamState
+from streamload.models.folder import load_all
 from streamload.models.model import Model
 from streamload.pipeline.stream import Stream
 from streamload.transport.wire import Packet, Refused
@@ -18,16 +23,34 @@ CLOCK_MEMORY_S = 10.0
 FORGET_AFTER_S = 60.0
 
 
+class Setup(NamedTuple):
+    """All that a worker reads from disk, and reads again at a `reload`."""
+
+    models: list[Model]
+    baselines: dict[str, Frames]  # by stream
+
+    @classmethod
+    def load(cls, names: list[str], speaking_task: str | None, speakers: dict[str, str]) -> "Setup":
+        models = load_all(names, speaking_task=speaking_task)
+        enrolled = {name: baselines.load(name) for name in set(speakers.values())}
+        for name, baseline in enrolled.items():
+            Stream(name, models, baseline=baseline)  # the models score it now, and not at the swap
+        return cls(models, {stream: enrolled[name] for stream, name in speakers.items()})
+
+    def baseline(self, stream: str) -> Frames | None:
+        return self.baselines.get(stream, self.baselines.get(EVERY_STREAM))
+
+
 class Streams:
-    def __init__(self, job: InferenceJob, models: list[Model]) -> None:
-        self._models, self._reserved = models, set(job.reserved)
-        self._baselines = {stream: baselines.load(name) for stream, name in job.speakers.items()}
+    def __init__(self, job: InferenceJob, setup: Setup) -> None:
+        self._setup, self._reserved = setup, set(job.reserved)
+        self._checkpoints = dict(job.checkpoints)  # from the worker before this one
         self._served: dict[str, Served] = {}
         self._clocks: dict[str, Offset] = {}  # remote streams only
         self._caught_up_at = -math.inf  # when no remote packet was last waiting
         self._is_paused = False
         for name, live in job.expected.items():
-            self._open(name, None, live)
+            self._open(name, self._checkpoints.pop(name, Checkpoint()), live)
 
     @property
     def expects_more(self) -> bool:
@@ -38,19 +61,22 @@ class Streams:
         """`more` says that other packets are waiting behind this one."""
         name, now, unix = packet.stream, time.monotonic(), time.time()
         served = self._served.get(name)
-        if not served or served.take != packet.take or packet.first_frame < served.next_frame:
-            if remote:
-                self._admit(packet, served, now)
+        if remote and (not served or served.take != packet.take or name in self._reserved):
+            self._admit(packet, served, now)
             if served:
-                yield Publish(served.interrupt(), served.live)
-            served = self._open(name, packet.take, packet.live)
+                yield _batch(served, served.interrupt())
+            earlier = self._checkpoints.pop(name, None)
+            start = earlier if earlier and earlier.take == packet.take else Checkpoint(packet.take)
+            served = self._open(name, start, packet.live)
+        if not served:
+            return  # a local stream that has ended, sent again
         if remote and not more:
             self._caught_up_at = now
         captured = self._by_own_clock(packet, served, unix) if remote else packet.time
         if self._is_paused and packet.live:
             served.heard_at = now
         else:
-            yield Publish(served.push(packet, captured, now, unix), served.live)
+            yield _batch(served, served.push(packet, captured, now, unix))
             if packet.data:
                 served.delay_s = round(time.time() - captured, 3)
         yield self._end(name) if packet.last else self._report(served)
@@ -67,10 +93,13 @@ class Streams:
         for served in self._served.values():
             served.heard_at = time.monotonic()
 
-    def swap(self, models: list[Model]) -> None:
-        self._models = models
-        for served in self._served.values():
-            served.stream.swap(models)
+    def swap(self, setup: Setup) -> None:
+        old, self._setup = self._setup, setup
+        for name, served in self._served.items():
+            served.stream.swap(setup.models)
+            was, baseline = old.baseline(name), setup.baseline(name)
+            if was is not None and baseline is not None and not np.array_equal(was, baseline):
+                served.stream.use_baseline(baseline)  # which takes time, for each stream
 
     def end(self) -> Iterator[Publish]:
         return map(self._end, list(self._served))
@@ -89,17 +118,20 @@ class Streams:
         offset_s = self._clocks[packet.stream].update(packet.sent, unix, is_behind=is_behind)
         return min(max(packet.time + offset_s, 0.0), unix)
 
-    def _open(self, name: str, take: str | None, live: bool) -> Served:
-        baseline = self._baselines.get(name, self._baselines.get(EVERY_STREAM))
-        stream = Stream(name, self._models, baseline=baseline)
-        served = self._served[name] = Served(stream, take, live, time.monotonic())
+    def _open(self, name: str, start: Checkpoint, live: bool) -> Served:
+        stream = Stream(name, self._setup.models, baseline=self._setup.baseline(name))
+        served = self._served[name] = Served(stream, start, live, time.monotonic())
         return served
 
     def _report(self, served: Served) -> Publish:
         forced: StreamState | None = "paused" if self._is_paused else None
-        return Publish(served.report(time.monotonic(), time.time(), forced), served.live)
+        return _batch(served, served.report(time.monotonic(), time.time(), forced))
 
     def _end(self, name: str) -> Publish:
         served = self._served.pop(name)
         self._clocks.pop(name, None)
-        return Publish(served.report(time.monotonic(), time.time(), "ended"), served.live)
+        return Publish(served.report(time.monotonic(), time.time(), "ended"), served.live, None)
+
+
+def _batch(served: Served, messages: list[Message]) -> Publish:
+    return Publish(messages, served.live, served.checkpoint)

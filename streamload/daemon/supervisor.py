@@ -13,7 +13,16 @@ from streamload.daemon.captures import Captures
 from streamload.daemon.child import Child
 from streamload.daemon.crew import Crew
 from streamload.daemon.logs import log, log_file, open_log
-from streamload.daemon.protocol import Failed, Loaded, Overview, Process, Publish, StreamOverview
+from streamload.daemon.protocol import (
+    Checkpoint,
+    Failed,
+    Loaded,
+    Overview,
+    Prepared,
+    Process,
+    Publish,
+    StreamOverview,
+)
 from streamload.daemon.publisher import Publisher
 from streamload.daemon.settings import Settings
 from streamload.daemon.workers import Workers, inlets
@@ -71,32 +80,39 @@ class Supervisor:
             self._captures.finish()
             self._workers.finish()
             log.info("stopped")
-        if crew.is_cut_off:
-            raise StreamloadError("stopped, as its sockets were removed: a logout can do that")
+        if crew.fatal_error:
+            raise StreamloadError(crew.fatal_error)
 
     def _is_over(self) -> bool:
-        """A daemon that `status` and `stop` cannot find must not keep the microphone."""
-        has_ended = self._captures.are_done and not self._settings.listen
-        return has_ended or self._crew.must_stop or self._crew.is_cut_off
+        return self._crew.must_stop or (self._captures.are_done and not self._settings.listen)
 
     def _hear(self, child: Child, report: protocol.Report) -> None:
         if isinstance(report, Publish):
-            self._publisher.publish(report)
-            self._worker_of[stream := report.messages[0].stream] = child
-            if stream not in self._publisher.statuses:
-                del self._worker_of[stream]
-        elif isinstance(report, Loaded):
+            self._publish(child, report)
+        elif isinstance(report, Prepared | Loaded):
             self._workers.hear(child, report)
             if child.phase == "starting":
                 self._forget_visitors(child)
         else:
             self._captures.hear(child, report)
 
+    def _publish(self, worker: Child, batch: Publish) -> None:
+        self._publisher.publish(batch)
+        stream, after = batch.messages[0].stream, batch.checkpoint
+        before = self._captures.checkpoints.get(stream, Checkpoint())
+        if not after or after.published_to > before.published_to:
+            worker.has_progressed()
+        self._captures.acknowledge(stream, after)
+        self._worker_of[stream] = worker
+        if not after:
+            del self._worker_of[stream]
+
     def _forget_visitors(self, worker: Child) -> None:
         """A new worker never ends the remote streams that do not come back to it."""
         for stream, child in list(self._worker_of.items()):
             if child is worker and stream not in self._captures.child_of:
-                del self._worker_of[stream], self._publisher.statuses[stream]
+                del self._worker_of[stream], self._captures.checkpoints[stream]
+                self._publisher.statuses.pop(stream, None)
 
     def _take_request(self) -> None:
         """Those that wait for children queue, one behind another. The rest are answered at once."""

@@ -2,15 +2,27 @@
 
 import os
 from functools import partial
+from typing import TypeVar
 
 from streamload.daemon.captures import Captures
 from streamload.daemon.child import Child
 from streamload.daemon.crew import Crew
 from streamload.daemon.logs import log
-from streamload.daemon.protocol import STARTING_S, Finish, InferenceJob, Loaded, Reload
+from streamload.daemon.protocol import (
+    STARTING_S,
+    Finish,
+    InferenceJob,
+    Loaded,
+    Order,
+    Prepared,
+    Reload,
+    Swap,
+)
 from streamload.daemon.settings import Settings
 from streamload.errors import InputError, StreamloadError
 from streamload.transport import endpoints
+
+Answer = TypeVar("Answer", Prepared, Loaded)
 
 HURRIED_S = 0.4  # for the frames still queued when the daemon is told to stop
 UNHURRIED_S = 10.0
@@ -27,11 +39,16 @@ class Workers:
         self._crew, self._settings, self._captures = crew, settings, captures
         self._inlets, self._listening = inlets(settings), settings.listening()
         self._speakers, self._models = settings.speakers(), settings.model
-        self._answers: dict[Child, Loaded] = {}
+        self._answers: dict[Child, Prepared | Loaded] = {}
         self.loaded = Loaded([])
         self.children = [
-            Child(f"inference {n + 1}", "inference", partial(self._job, n))
-            for n in range(settings.workers)
+            Child(
+                f"inference {n + 1}",
+                "inference",
+                partial(self._job, n),
+                on_lost=partial(captures.rewind, inlet),
+            )
+            for n, inlet in enumerate(self._inlets)
         ]
         crew.children[:0] = self.children  # they take longest to start
 
@@ -39,25 +56,29 @@ class Workers:
     def are_settled(self) -> bool:
         return all(child.is_settled for child in self.children)
 
-    def hear(self, child: Child, loaded: Loaded) -> None:
-        self._answers[child] = loaded
-        self.loaded = self.loaded if loaded.error else loaded
+    def hear(self, child: Child, answer: Prepared | Loaded) -> None:
+        self._answers[child] = answer
+        if isinstance(answer, Loaded):
+            self.loaded = answer
 
     def reload(self, models: list[str] | None) -> None:
-        """A worker keeps its models until the new ones have loaded and been tried."""
+        """No worker changes until every one has loaded the same models, and the baselines."""
         if not self.are_settled:
             raise StreamloadError("a worker is starting: try again in a moment")
-        self._answers, wanted = {}, models or self._models
-        restarts = [child.restarts for child in self.children]
-        self._crew.order(self.children, Reload(wanted))
-        self._crew.until(
-            lambda: len(self._answers) == len(self.children) or self._crew.must_stop, STARTING_S
-        )
-        if errors := [answer.error for answer in self._answers.values() if answer.error]:
-            raise InputError(f"{errors[0]}; the old models stay")
-        if len(self._answers) < len(restarts) or restarts != [c.restarts for c in self.children]:
-            raise StreamloadError("a worker was lost while it reloaded: see `streamload status`")
-        self._models = wanted
+        wanted = models or self._models
+        answers = self._ask(Reload(wanted), Prepared)
+        try:
+            if errors := [answer.error for answer in answers if answer.error]:
+                raise InputError(f"{errors[0]}; the old models stay")
+            if len(answers) < len(self.children):
+                raise StreamloadError("a worker was lost while it reloaded; the old models stay")
+            if any(answer.models != answers[0].models for answer in answers):
+                raise StreamloadError("a model changed while it was read; the old models stay")
+        except StreamloadError:
+            self._crew.order(self.children, Swap(on=False))
+            raise
+        self._models = wanted  # a worker that is lost from here on starts with these
+        self._ask(Swap(on=True), Loaded)
         log.info("reloaded %s", ", ".join(self.loaded.models))
 
     def finish(self) -> None:
@@ -77,9 +98,25 @@ class Workers:
         for inlet in self._inlets:
             endpoints.unlink(inlet)
 
+    def _ask(self, order: Order, kind: type[Answer]) -> list[Answer]:
+        """Order every worker, and return the answers of those that are still there."""
+        crew, restarts = self._crew, {child: child.restarts for child in self.children}
+
+        def survivors() -> list[Child]:
+            return [child for child in self.children if child.restarts == restarts[child]]
+
+        def answers() -> list[Answer]:
+            return [each for each in map(self._answers.get, survivors()) if isinstance(each, kind)]
+
+        self._answers = {}
+        crew.order(self.children, order)
+        crew.until(lambda: len(answers()) == len(survivors()) or crew.must_stop, STARTING_S)
+        return answers()
+
     def _job(self, number: int) -> InferenceJob:
         settings, inlet = self._settings, self._inlets[number]
-        is_live = {"mic": True, "file": False, "stdin": settings.live}
+        local = self._captures.child_of
+        expected = {spec.name: settings.is_live(spec) for spec in self._captures.remaining(inlet)}
         return InferenceJob(
             endpoint=inlet,
             listen=self._listening[number] if self._listening else None,
@@ -87,6 +124,11 @@ class Workers:
             models=self._models,
             speaking_task=settings.speaking_task,
             speakers=self._speakers,
-            expected={spec.name: is_live[spec.kind] for spec in self._captures.remaining(inlet)},
-            reserved=list(self._captures.child_of),
+            expected=expected,
+            reserved=list(local),
+            checkpoints={
+                stream: checkpoint
+                for stream, checkpoint in self._captures.checkpoints.items()
+                if stream in expected or stream not in local
+            },
         )

@@ -27,14 +27,15 @@ class Packet(msgspec.Struct, kw_only=True):
 
     version: Literal[1] = 1
     stream: str
-    take: Text  # changes when the sender starts again
+    take: Text  # changes when the sender starts again from frame 0
+    restarts: Count = 0  # of its capture process, which may then send frames a second time
     live: bool  # whether its frames are worthless once they are old
     first_frame: Count
     data: Annotated[bytes, Meta(max_length=MAX_FRAMES * FRAME.itemsize)] = b""
     time: UnixTime  # when the newest frame was captured, by the sender's clock
     sent: UnixTime
     rate_hz: Count | None = None
-    dropped_frames: Count = 0  # by the sender, in this take
+    dropped_frames: Count = 0  # by the sender, since its last restart
     clipping: bool = False
     problem: Text | None = None  # why the device gives nothing
     last: bool = False

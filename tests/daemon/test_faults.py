@@ -1,5 +1,6 @@
 """Processes that die or freeze, and devices that go."""
 
+import os
 import re
 import signal
 import subprocess
@@ -32,12 +33,30 @@ def test_a_killed_or_frozen_child_is_replaced(daemon, speak):
     assert daemon.overview().streams[0].restarts == 4
 
 
-def test_a_file_goes_on_from_where_its_capture_was_killed(daemon, long_talk):
-    daemon.start("--source", long_talk)
-    before = daemon.next("prediction", end_s=2.5)
-    daemon.processes()["capture files-1"].kill()
-    after = daemon.next("prediction", lambda message: message.run != before.run)
-    assert after.start_s >= 1.5
+@pytest.mark.parametrize(
+    ("command", "module"),
+    [(["demo"], "av"), (["start"], "soxr"), (["run", "--source", "-"], "onnxruntime")],
+)
+def test_a_child_that_can_never_start_ends_the_daemon_with_its_cause(command, module, tmp_path):
+    (tmp_path / f"{module}.py").write_text("raise TypeError('a broken library')")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    done = cli(*command, env=os.environ | {"PYTHONPATH": path})
+    assert done.returncode == 1
+    assert "TypeError: a broken library" in done.stderr.splitlines()[-1]
+    assert cli("status").returncode == 1
+
+
+def test_a_worker_that_dies_on_the_same_sound_each_time_ends_the_daemon(short_talk, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "if 'streamload.daemon.inference' in sys.orig_argv:\n"
+        "    from streamload.pipeline.stream import Stream\n"
+        "    Stream.push = lambda *_: 1 / 0\n"
+    )
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    done = cli("run", "--source", short_talk, env=os.environ | {"PYTHONPATH": path})
+    assert done.returncode == 1
+    assert "ZeroDivisionError" in done.stderr.splitlines()[-1]
 
 
 def test_a_crash_loop_backs_off_and_ends_when_its_cause_does(daemon, home, long_talk, model_copy):
@@ -58,6 +77,7 @@ def test_a_killed_supervisor_leaves_no_orphan_and_the_subscriber_carries_on(
     daemon.start()
     first, processes = daemon.next("prediction"), daemon.processes()
     processes[INFERENCE].suspend()
+    wait_for(lambda: processes[INFERENCE].status() == "stopped")  # or the kernel would not end it
     processes["supervisor"].kill()
     wait_for(lambda: all(map(is_gone, processes.values())))
     wait_for(lambda: microphone.listeners() == 0)

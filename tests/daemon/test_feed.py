@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamload.audio.block import Block
+from streamload.audio.sources import SourceSpec
 from streamload.daemon.feed import Feed
 from streamload.frontend.analyser import analyse
 
 
-def live_feed():
-    return Feed("mic", SimpleNamespace(live=True, rate_hz=16_000))
+def live_feed(**spec):
+    return Feed(SourceSpec("mic", "mic", **spec), SimpleNamespace(live=True, rate_hz=16_000), "a")
 
 
 @given(st.lists(st.integers(0, 20_000), max_size=5).map(sorted))
@@ -35,3 +36,9 @@ def test_positions_follow_the_clock_over_a_gap_and_only_a_loss_counts(talk, is_p
         feed.interrupt()
     (packet,) = feed.push(Block(talk[:8_240], 103.5, after_gap=not is_paused))
     assert (packet.first_frame, packet.dropped_frames) == (350, dropped)
+
+
+def test_live_sound_keeps_to_the_clock_after_a_restart(talk):
+    feed = live_feed(first_frame=700, sent_frames=700, sent_time=100.0)
+    (packet,) = feed.push(Block(talk[:8_240], 102.5))
+    assert packet.first_frame == 900

@@ -8,7 +8,7 @@ import pytest
 from streamload.daemon import streams
 from streamload.daemon.protocol import InferenceJob
 from streamload.frontend.analyser import analyse
-from streamload.models.folder import load_all
+from streamload.frontend.frames import FRAME
 from streamload.transport.wire import Packet, Refused
 
 HUSH = analyse(np.zeros(8_240, np.float32)).tobytes()  # one hop
@@ -17,7 +17,7 @@ HUSH = analyse(np.zeros(8_240, np.float32)).tobytes()  # one hop
 class Host:
     def __init__(self, frames, skew_s):
         job = InferenceJob("", None, False, [], None, speakers={}, expected={}, reserved=[])
-        self.streams = streams.Streams(job, load_all(["emotion"]))
+        self.streams = streams.Streams(job, streams.Setup.load(["emotion"], None, {}))
         self.now, self._frames, self._skew_s = 1000.0, frames, skew_s
 
     def hear(self, hop, late_s=0.0, more=False, **changes):
@@ -90,6 +90,41 @@ def test_a_name_belongs_to_one_sender_until_it_goes_quiet(host):
     with pytest.raises(Refused, match="already called far"):
         host.hear(1, take="b")
     assert host.hear(4, take="b")[-1].run != first.run
+
+
+def test_a_restarted_sender_keeps_its_name_and_nothing_is_published_twice(host):
+    before = [message for hop in range(4) for message in host.hear(hop, live=False)]
+    after = [message for hop in range(6) for message in host.hear(hop, live=False, restarts=1)]
+    assert [end_s for _, end_s in spans(before + after)][-4:] == [1.5, 2.0, 2.5, 3.0]
+    assert {message.run for message in before}.isdisjoint(message.run for message in after)
+
+
+def states(host, *parts):
+    """The state after each of these runs of frames."""
+    hop, found = 0, []
+    for frames in parts:
+        for start in range(0, len(frames), 50):
+            host.hear(hop, data=frames[start : start + 50].tobytes())
+            hop += 1
+        host.now += 1.5
+        found.append(host.tick(0)[-1].state)
+    return found
+
+
+def zeros(length_s):
+    return np.frombuffer(HUSH * round(2 * length_s), FRAME)
+
+
+def test_the_pauses_of_a_noise_gate_are_not_a_dead_input_but_a_long_mute_is(host, talk):
+    speech = analyse(talk)[:200]
+    found = states(host, speech, zeros(10), speech, zeros(14), zeros(1))
+    assert found == ["speech", "no_speech", "speech", "no_speech", "dead_input"]
+
+
+def test_zeros_from_the_start_or_after_a_rooms_noise_are_reported_at_once(host, talk):
+    room = analyse(np.random.default_rng(0).normal(0, 1e-3, 64_240).astype(np.float32))
+    found = states(host, zeros(1.5), analyse(talk)[:200], room, zeros(1.5))
+    assert found == ["dead_input", "speech", "no_speech", "dead_input"]
 
 
 def test_a_silent_sender_is_lost_and_then_forgotten(host):

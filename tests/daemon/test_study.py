@@ -5,8 +5,14 @@ import stat
 from itertools import pairwise
 
 import msgspec
+import pytest
+import soxr
 
-from support.daemon import bodies, cli, is_gone, wait_for
+from streamload import baselines
+from streamload.daemon import control, protocol
+from streamload.errors import StreamloadError
+from streamload.frontend.analyser import analyse
+from support.daemon import PATIENCE_S, bodies, cli, is_gone, wait_for
 
 
 def test_the_log_has_every_message_after_a_crash_and_is_appended_to(daemon, home, long_talk):
@@ -55,6 +61,37 @@ def test_pause_releases_the_microphone_and_holds_a_file(daemon, microphone, spea
     assert daemon.fresh("status", stream="mic").dropped_frames < 100  # a pause is no loss
     ends_s = [message.end_s for message in daemon.all("prediction") if message.stream == "talk"]
     assert {later - earlier for earlier, later in pairwise(ends_s)} == {0.5}
+
+
+def test_reload_reads_the_baselines_again(daemon, long_talk, speech):
+    def baseline_hz():
+        prosody = daemon.fresh("prosody")
+        return prosody.pitch_hz / 2 ** (prosody.vs_baseline["pitch_st"] / 12)
+
+    baselines.save("ada", analyse(speech))
+    daemon.start("--source", long_talk, "--speaker", "ada")
+    before_hz = baseline_hz()
+    baselines.save("ada", analyse(soxr.resample(speech, 16_000, 20_000)), replace=True)
+    assert cli("reload").returncode == 0
+    assert baseline_hz() == pytest.approx(0.8 * before_hz, rel=0.05)
+
+    baselines.delete("ada")
+    assert "no baseline for ada" in cli("reload").stderr
+    assert baseline_hz() == pytest.approx(0.8 * before_hz, rel=0.05)
+
+
+def test_a_reload_that_fails_in_one_worker_changes_none(daemon, long_talk, model_copy):
+    daemon.start("--source", long_talk, "--source", long_talk, "--workers", 2)
+    old, lost = daemon.next("prediction").model, daemon.processes()["inference 2"]
+    spec = json.loads((model_copy / "model.json").read_text())
+    (model_copy / "model.json").write_text(json.dumps(spec | {"task": "mood"}))
+    lost.suspend()  # it never answers, and is replaced
+    with pytest.raises(StreamloadError, match="the old models stay"):
+        control.ask(protocol.Reload([str(model_copy)]), PATIENCE_S)
+    for stream in ("talk", "talk-2"):
+        daemon.fresh("prediction", stream=stream)
+    assert {message.model for message in daemon.all("prediction")} == {old}
+    assert daemon.overview().models == [old]
 
 
 def test_reload_has_no_gap_and_a_bad_model_changes_nothing(daemon, long_talk, model_copy):
