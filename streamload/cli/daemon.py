@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from streamload.cli import daemon_options as flags
+from streamload.errors import InputError
 from streamload.text import tell
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print each message as a li
 def _settings(
     source: flags.Sources = None,
     channel: flags.Channel = None,
+    track: flags.Track = None,
     wait_for_device: flags.WaitForDevice = None,
     rate: flags.Rate = None,
     channels: flags.Channels = None,
@@ -63,6 +65,8 @@ def run(
 
     Example: streamload run --source mic:USB --source guest=interview.wav
     """
+    if as_json and quiet:
+        raise InputError("--json would have no effect with --quiet: --log FILE keeps the messages")
     _run(_settings(**given), as_json, quiet)
 
 

@@ -17,6 +17,10 @@ Sources = Annotated[
     _option(SOUND, "[NAME=]SOURCE", "mic (the default), mic:DEVICE, a file, or -. Repeatable."),
 ]
 Channel = Annotated[int | None, _option(SOUND, "N", "Hear only this channel, counting from 1.")]
+Track = Annotated[
+    int | None,
+    _option(SOUND, "N", "A file's audio track, from 1. Default: the one a player would choose."),
+]
 WaitForDevice = Annotated[
     bool | None,
     _option(SOUND, None, "Wait for a named device that is absent.", "--wait-for-device"),

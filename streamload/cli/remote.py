@@ -20,6 +20,7 @@ def capture(
     ] = None,
     source: flags.Sources = None,
     channel: flags.Channel = None,
+    track: flags.Track = None,
     wait_for_device: flags.WaitForDevice = None,
     rate: flags.Rate = None,
     channels: flags.Channels = None,

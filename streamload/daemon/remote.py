@@ -7,7 +7,8 @@ from streamload.daemon.captures import Captures
 from streamload.daemon.crew import Crew
 from streamload.daemon.logs import open_log
 from streamload.daemon.settings import Settings
-from streamload.daemon.signals import on_signal
+from streamload.errors import InputError
+from streamload.signals import on_signal
 from streamload.transport import endpoints
 
 
@@ -15,11 +16,17 @@ def feed(settings: Settings, hosts: list[str], server_key: str | None) -> None:
     """Until a signal, or until every source has ended. It takes no lock and publishes nothing."""
     for host in hosts:
         endpoints.check_server(endpoints.next_port(host, 0), server_key)
+    sources = settings.sources()
+    if len(hosts) > len(sources):
+        raise InputError(
+            f"--connect {hosts[len(sources)]} would get nothing: each source goes to one host, "
+            "so give at least as many sources as hosts"
+        )
     os.umask(0o077)
     open_log("capture")
     with closing(Crew(lambda child, report: captures.hear(child, report))) as crew:
         captures: Captures = Captures(
-            crew, settings.sources(), settings, hosts, remote=True, server_key=server_key
+            crew, sources, settings, hosts, remote=True, server_key=server_key
         )
         on_signal(crew.stop)
         captures.start()

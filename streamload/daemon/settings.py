@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+import warnings
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -9,7 +10,7 @@ import msgspec
 
 from streamload.audio import sources
 from streamload.audio.sources import InputOptions, SampleType, SourceSpec
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload.models.shipped import SHIPPED, SPEC_FILE
 from streamload.names import check_name
 from streamload.paths import config_dir
@@ -20,6 +21,7 @@ MAX_STREAMS = 500  # for each worker, which is several times what a core can ser
 MAX_SETTINGS_BYTES = 1_000_000
 EVERY_STREAM = ""
 _LISTS = ("source", "model", "speaker")
+_HARMLESS = ("wait_for_device", "workers")  # `streamload service` always passes the first
 
 
 class Settings(InputOptions, kw_only=True):
@@ -60,6 +62,30 @@ class Settings(InputOptions, kw_only=True):
         listen = self.listen
         return [endpoints.next_port(listen, n) for n in range(self.workers)] if listen else []
 
+    def without_effect(self) -> dict[str, str]:
+        """The settings that the others leave nothing to act on, each with the reason."""
+        specs, speakers = self.sources(), self.speakers()
+        kinds = {spec.kind for spec in specs}
+        why: dict[str, str] = {}
+        if "stdin" not in kinds:
+            of_pipe = ("rate", "channels", "sample_type", "live")
+            why |= dict.fromkeys(of_pipe, "it describes standard input, and no source is -")
+        if "file" not in kinds:
+            why["track"] = "no source is a file"
+        if "mic" not in kinds:
+            why["wait_for_device"] = "no source is a microphone"
+        if not specs:
+            why["channel"] = "there is no source here, so give it to `streamload capture`"
+        if self.listen:
+            return why
+        if self.publish in (None, endpoints.local(endpoints.PUBLISH)):
+            why["secure"] = "there is no endpoint of --publish or --listen to guard"
+        if self.workers > len(specs):
+            why["workers"] = f"each source has one worker, so more than {len(specs)} would be idle"
+        if EVERY_STREAM in speakers and all(spec.name in speakers for spec in specs):
+            why["speaker"] = f"no stream is left for {speakers[EVERY_STREAM]}"
+        return why
+
 
 def default_file() -> Path:
     return config_dir() / "settings.toml"
@@ -70,11 +96,24 @@ def load(file: Path | None = None, **flags: Any) -> Settings:
     if file is None and default_file().exists():
         file = default_file()
     stored = _read(file) if file else {}
-    return from_flags(**stored | {key: value for key, value in flags.items() if value is not None})
+    return _combined(stored, flags)
 
 
 def from_flags(**flags: Any) -> Settings:
-    return _checked({key: value for key, value in flags.items() if value is not None}, "--")
+    return _combined({}, flags)
+
+
+def _combined(stored: dict[str, Any], flags: dict[str, Any]) -> Settings:
+    """A flag without effect is refused. A key only gets a warning: its file may serve many runs."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    settings, defaults = _checked(stored | given, "--"), Settings()
+    for key, why in settings.without_effect().items():
+        name = f"--{key.replace('_', '-')}" if key in given else f"the setting {key}"
+        if given.get(key, False) is not False and key not in _HARMLESS:
+            raise InputError(f"{name} would have no effect: {why}")
+        if getattr(settings, key) != getattr(defaults, key):
+            warnings.warn(f"{name} has no effect: {why}", StreamloadWarning, stacklevel=1)
+    return settings
 
 
 def anchor_model(model: str, folder: Path) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from streamload.daemon import settings
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from support.daemon import bodies, cli
 
 
@@ -50,6 +50,33 @@ def test_a_mistake_is_named(text, cause, tmp_path):
     (file := tmp_path / "lab.toml").write_text(text)
     with pytest.raises(InputError, match=cause):
         settings.load(file)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"rate": 16_000},
+        {"channels": 2, "source": ["a.wav"]},
+        {"sample_type": "float32"},
+        {"live": True, "source": ["a.wav"]},
+        {"track": 2, "source": ["-", "mic"]},
+        {"channel": 1, "listen": "tcp://127.0.0.1:7000"},
+        {"secure": True},
+        {"speaker": ["ada", "mic=bo"]},
+    ],
+    ids=lambda flags: next(iter(flags)),
+)
+def test_a_flag_without_effect_is_refused(flags):
+    with pytest.raises(InputError, match=f"--{next(iter(flags)).replace('_', '-')} would have no"):
+        settings.load(**flags)
+
+
+def test_a_stored_setting_without_effect_gets_a_warning_unless_it_is_the_default(tmp_path):
+    (file := tmp_path / "lab.toml").write_text("rate = 16000\nchannels = 2\nworkers = 3")
+    with pytest.warns(StreamloadWarning) as caught:
+        settings.load(file, source=["a.wav"], wait_for_device=True)
+    named = [str(warning.message).partition(" has no effect")[0] for warning in caught]
+    assert named == ["the setting channels", "--wait-for-device", "the setting workers"]
 
 
 def test_speakers_by_stream():

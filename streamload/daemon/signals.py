@@ -1,1 +1,0 @@
-from streamload.signals import on_signal as on_signal
