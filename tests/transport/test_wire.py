@@ -1,9 +1,7 @@
-from contextlib import suppress
-
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -31,11 +29,20 @@ packets = st.builds(
 )
 
 
-def assert_refused_or_harmless(data):
-    with suppress(wire.Refused):
+values = st.none() | st.booleans() | st.integers(-(2**63), 2**63) | st.floats() | st.text()
+
+
+def is_taken(data):
+    """Whatever is taken must be harmless."""
+    try:
         packet = wire.decode(data)
-        assert np.isfinite([*packet.frames.view("<f4"), packet.time, packet.sent]).all()
-        assert "/" not in packet.stream
+    except wire.Refused:
+        return False
+    assert (np.abs(packet.frames.view("<f4")) <= wire.MAX_VALUE).all()
+    assert np.isfinite([packet.time, packet.sent]).all()
+    assert min(packet.first_frame, packet.dropped_frames, packet.restarts) >= 0
+    assert "/" not in packet.stream
+    return True
 
 
 @given(packets)
@@ -44,17 +51,36 @@ def test_a_packet_arrives_as_it_was_sent(packet):
 
 
 @given(st.binary(max_size=200))
-def test_any_bytes_are_refused_or_harmless(data):
-    assert_refused_or_harmless(data)
+def test_random_bytes_are_refused(data):
+    assert not is_taken(data)
+
+
+@given(values)
+@example("a/b")
+@example(-1)
+@example(float("nan"))
+def test_any_value_in_any_field_is_refused_or_harmless(value):
+    fields = [*wire.Packet.__struct_fields__, "a field of a later version"]
+    taken = [is_taken(msgspec.msgpack.encode(GOOD | {field: value})) for field in fields]
+    assert taken[-1]
+    assert not all(taken)
+
+
+@given(st.integers(0, VALUES - 1), st.floats(width=32))
+def test_frames_are_taken_only_if_every_value_is_possible(place, value):
+    frame = np.zeros(VALUES, "<f4")
+    frame[place] = value
+    data = msgspec.msgpack.encode(GOOD | {"data": frame.tobytes()})
+    assert is_taken(data) == (abs(value) <= wire.MAX_VALUE)
 
 
 @given(packets, st.binary(min_size=1, max_size=4))
-def test_a_packet_damaged_or_cut_anywhere_is_refused_or_harmless(packet, noise):
+def test_a_packet_damaged_anywhere_is_refused_or_harmless_and_a_cut_one_refused(packet, noise):
     data = wire.encode(packet)
-    for place in range(len(data)):
-        assert_refused_or_harmless(data[:place] + noise + data[place + len(noise) :])
-        with pytest.raises(wire.Refused):
-            wire.decode(data[:place])
+    places = range(len(data))
+    taken = [is_taken(data[:place] + noise + data[place + len(noise) :]) for place in places]
+    assert set(taken) == {True, False}  # damage to the low bytes of a time is harmless
+    assert not any(is_taken(data[:place]) for place in places)
 
 
 @pytest.mark.parametrize(
