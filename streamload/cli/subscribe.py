@@ -23,7 +23,7 @@ def subscribe(
     """
     from streamload.outputs import exports, terminal
 
-    files = paths(out, plot)
+    files = paths(out, plot, replace)
     with (
         subscription(prefix, endpoint, server_key) as subscribed,
         exports.writing(files, replace=replace) as export,

@@ -40,3 +40,4 @@ def test_a_gap_in_seq_is_said(publisher, launch):
 
 def test_an_option_with_nothing_to_act_on_is_refused(refusal):
     assert "--endpoint" in refusal("subscribe", "--server-key", "ab" * 32)
+    assert "--replace" in refusal("subscribe", "--replace")
