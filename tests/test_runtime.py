@@ -2,6 +2,7 @@ import numpy as np
 import onnx
 import pytest
 
+from streamload.models.arrays import pack, unpack
 from streamload.models.shipped import find
 from streamload.runtime import session
 
@@ -16,3 +17,7 @@ def test_a_graph_finds_no_weights_outside_itself(location, tmp_path, monkeypatch
     onnx.save(graph, "split.onnx", save_as_external_data=True, location=location)
     with pytest.raises(Exception, match=r"weights\.bin|[Ee]xternal"):
         session((tmp_path / "split.onnx").read_bytes())
+
+
+def test_packed_arrays_come_back_with_nothing_added():
+    assert list(unpack(pack({"weights": np.ones(2)}))) == ["weights"]
