@@ -26,6 +26,12 @@ def test_the_better_the_model_the_more_it_labels(classes):
     assert np.concatenate(strong).mean() > 0.9
 
 
+def test_a_middling_model_of_many_labels_names_its_surest_clips():
+    hits = np.concatenate([labelled(1.1, 7, seed) for seed in range(10)])  # 45 % are right
+    assert 0.1 < len(hits) / 50_000 < 0.3
+    assert hits.mean() > 0.6
+
+
 def test_guessing_the_commonest_label_earns_no_threshold():
     labels = (np.arange(200) % 10 == 0).astype(int)
     logits = np.tile([1.0, 0], (200, 1)) + np.random.default_rng(0).normal(0, 0.01, (200, 2))

@@ -8,10 +8,8 @@ from streamload.frontend.frames import Floats
 from streamload.models.score import softmax
 from streamload.models.stages import Decision, Novelty, Projection
 from streamload_tools.regression import logistic_regression
-from streamload_tools.training.chance import STANDARD_ERRORS
 from streamload_tools.training.windows import Indices, Windows
 
-ERROR_COST = 2.0  # a wrong label undoes this many right ones; `uncertain` costs nothing
 RESTING_ODDS = 2.0  # real speech is at rest far more often than a balanced corpus is
 BASELINE_CLIPS = 6  # about 15 s
 DISTANCE_MARGIN = 1.3  # other rooms and languages are far off too, and should get a label
@@ -37,12 +35,13 @@ def fit_thresholds(labels: Indices, logits: Floats, resting: int | None) -> Floa
     confidence = probabilities.max(axis=1).clip(1e-6, 1 - 1e-6)
     log_odds = np.log(confidence / (1 - confidence)) + favour[best]
     order = np.argsort(-log_odds)
+    # A right label gains 1. This cost breaks even halfway between chance and certainty.
+    error_cost = (classes + 1) / (classes - 1)
     weights = 1 / np.bincount(labels)[labels]  # or guessing the commonest label would gain
-    gains = np.cumsum((np.where(best == labels, 1, -ERROR_COST) * weights / weights.mean())[order])
-    # Discount a lucky run: at break-even, each clip's gain has a variance of `ERROR_COST`.
-    gains -= STANDARD_ERRORS * np.sqrt(ERROR_COST * np.arange(1, len(gains) + 1))
+    gains = np.cumsum((np.where(best == labels, 1, -error_cost) * weights / weights.mean())[order])
+    gains -= np.sqrt(error_cost * np.arange(1, len(gains) + 1))  # a standard error, for luck
     last = int(gains.argmax())
-    if gains[last] <= 0:
+    if gains[last] <= 1:
         return np.ones(classes, np.float32)
     least_log_odds = log_odds[order[last]]
     if last == len(order) - 1:  # no clip was too unsure, so even odds will do
