@@ -64,6 +64,9 @@ def train(
     model = learning.train(**options)
     if model is None:
         return
+    if recipe is Recipe.POSTER:  # its table stands for the scores and the report
+        print(f"Wrote {model.id} to {out}")
+        return
     is_single = recipe is Recipe.PAPER or validation
     print("Validation UAR (these rows also fitted the blend)" if is_single else "Out-of-fold UAR")
     for name, score in model.spec.scores.items():

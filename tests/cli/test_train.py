@@ -62,10 +62,13 @@ def test_the_paper_recipe_never_trains_members_on_its_validation_set(train, tmp_
     assert abs(load("m").ensemble.projection.mean[5]) < 1
 
 
-def test_the_poster_recipe_prints_its_table(train, tmp_path, speech):
+def test_the_poster_recipe_prints_its_table_and_keeps_its_model(
+    train, tmp_path, speech, with_hmmlearn
+):
     data = write_rows(tmp_path / "data.csv", recorded_rows(tmp_path, speech))
-    done = train(data, "--label", "emotion", "--recipe", "poster")
+    done = train(data, "--label", "emotion", "--recipe", "poster", "--out", "m")
     assert (done.code, "Top-2 accuracy" in done.out) == (0, True)
+    assert load("m").id in done.out
 
 
 def test_each_speaking_task_gets_a_model_beside_the_pooled_one(train, tmp_path):

@@ -92,7 +92,8 @@ def from_keywords(plan: type[AnyPlan], keywords: Mapping[str, Any]) -> tuple[Any
 
 def listed(values: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[str]:
     """One value stands for a list of one, and never for a list of its letters."""
-    return list(map(os.fspath, [values] if isinstance(values, str | os.PathLike) else values))
+    several = [values] if isinstance(values, str | os.PathLike) else values
+    return [os.fspath(each) for each in several]
 
 
 def _parsed(name: str, value: Any) -> Any:

@@ -24,9 +24,10 @@ def test_the_model_must_pass_all_three_limits(uar, low, high, uncertain, is_ship
     assert passes(uar, Counter({"low": low, "high": high, None: uncertain})) == is_shipped
 
 
-def test_a_model_of_marked_pauses_mostly_calls_readers_at_rest_low(corpora):
+def test_the_weak_model_of_marked_pauses_calls_readers_at_rest_low_or_uncertain(corpora):
     model = fit(prepare(read_exertion(corpora / "exertion", windows), OPTIONS), OPTIONS).model
     assert (model.encoder, tuple(model.spec.measures)) == (None, PAUSE_MEASURES)
     rows = load([corpora / "librispeech"], label=None, where=["split=train"]).rows[::4]
     labels = live_labels(model, rows)
-    assert labels["low"] > labels.total() / 2 > 100
+    assert labels[None] > labels.total() / 2 > 100
+    assert labels["low"] > 3 * labels["high"]

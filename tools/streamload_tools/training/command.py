@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.prosody import MEASURES
@@ -19,7 +20,7 @@ from streamload_tools.training.background import background_caveats
 from streamload_tools.training.card import card
 from streamload_tools.training.model import check_labels, fit, resting_label, speaking_task_rows
 from streamload_tools.training.plan import TrainingPlan
-from streamload_tools.training.recipes import fit_as_paper, poster_table
+from streamload_tools.training.recipes import fit_as_paper, fit_as_poster
 from streamload_tools.training.validation import check_validation, set_aside
 
 TOO_WEAK = (
@@ -27,34 +28,54 @@ TOO_WEAK = (
 )
 
 
+class _Trained(NamedTuple):
+    model: Model
+    card: str
+    reports: dict[str, bytes]
+
+
 def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
-    """Train, write the model to `plan.out`, and return it as loaded from there."""
+    """Train, write the model to `plan.out`, and return it as loaded from there.
+
+    The poster's recipe needs no `out`, and then only prints its table.
+    """
     _refuse_unused(plan, options)
+    out = None if plan.out is None else Path(plan.out)
+    if out:
+        folder.check_destination(out)
     with parallel.cluster(plan.scheduler):
-        if plan.out is None:
-            dataset = corpora.load(data, label=plan.label, where=plan.where, columns=plan.columns)
-            print(poster_table(dataset, options))
-            return None
-        return _train(data, plan, options, Path(plan.out))
+        trained = (_train_as_poster if plan.recipe == "poster" else _train)(data, plan, options)
+    if out is None:
+        return None
+    folder.save(trained.model, out, trained.card, trained.reports)
+    model = folder.load(out)
+    if model.spec.beats_chance and (model.ensemble.decision.thresholds >= 1).all():
+        warnings.warn(TOO_WEAK, StreamloadWarning, stacklevel=2)
+    return model
 
 
 def _refuse_unused(plan: TrainingPlan, options: Options) -> None:
     if plan.fine_tune:
         options.refuse("with --fine-tune, which starts from Whisper-tiny", encoder="whisper-tiny")
-    unused, recipe = ("clusters", "speaking_task_column"), f"with --recipe {plan.recipe}"
+    recipe, column = f"with --recipe {plan.recipe}", "speaking_task_column"
     if plan.recipe == "paper":
-        options.refuse(recipe, *unused, method_a=False, augment=0)
+        options.refuse(recipe, column, "clusters", method_a=False, augment=0)
     if plan.recipe == "poster":
-        if plan.out is not None:
-            raise InputError("--recipe poster keeps no model: drop --out")
-        unused_too = ("task", "resting_label", "features")
         options.refuse(
-            recipe, *unused, *unused_too, encoder="none", window_s=3, method_a=True, augment=0
+            recipe, column, "features", encoder="none", window_s=3, method_a=True, augment=0
         )
+    if plan.out is None:
+        options.refuse("without --out", "task", "resting_label")
 
 
-def _train(data: Paths, plan: TrainingPlan, options: Options, out: Path) -> Model:
-    folder.check_destination(out)
+def _train_as_poster(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
+    dataset = corpora.load(data, label=plan.label, where=plan.where, columns=plan.columns)
+    poster = fit_as_poster(dataset, options)
+    print(poster.table)
+    return _Trained(poster.model, poster.card, {})
+
+
+def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     label, as_paper = plan.label, plan.recipe == "paper"
     given, held, at_rest, sounds = corpora.load_each(
         [(data, label), (plan.validation, label), (plan.ordinary, None), (plan.noise, None)],
@@ -96,11 +117,7 @@ def _train(data: Paths, plan: TrainingPlan, options: Options, out: Path) -> Mode
     if not any(row.speaker for row in dataset.rows):
         warnings.warn(NO_SPEAKERS, StreamloadWarning, stacklevel=2)
     text = card(fitted.model, examples.dataset, caveats, is_out_of_fold=not (as_paper or rows))
-    folder.save(fitted.model, out, text, report.training_files(fitted, examples, caveats))
-    model = folder.load(out)
-    if model.spec.beats_chance and (model.ensemble.decision.thresholds >= 1).all():
-        warnings.warn(TOO_WEAK, StreamloadWarning, stacklevel=2)
-    return model
+    return _Trained(fitted.model, text, report.training_files(fitted, examples, caveats))
 
 
 def _check(

@@ -87,10 +87,6 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
     return FittedPoster(model, table, card(model, dataset, [POSTER_CAVEAT], is_out_of_fold=False))
 
 
-def poster_table(dataset: Dataset, options: Options) -> str:
-    return fit_as_poster(dataset, options).table
-
-
 def fit_as_paper(examples: Examples, options: Options, validation: list[int] | None) -> Fitted:
     """Method B alone, with one set of rows both to tune the members and to fit the blend."""
     if validation is None:
