@@ -9,12 +9,12 @@ from streamload_tools.evaluation.metrics import uar
 
 # From `streamload predict streamload/assets/demo.opus --json`.
 DEMO_PROBABILITIES = {
-    "anger": 0.107,
+    "anger": 0.109,
     "disgust": 0.015,
     "fear": 0.072,
-    "happiness": 0.175,
-    "neutral": 0.586,
-    "sadness": 0.045,
+    "happiness": 0.176,
+    "neutral": 0.583,
+    "sadness": 0.044,
 }
 LEAST_UAR = 0.62  # the sample scores 0.68; a sound retraining moves that by a few points
 
