@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from hmmlearn.hmm import GMMHMM
+from numpy.typing import NDArray
 
 from streamload.frontend.frames import Floats
 from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, Hmms
@@ -30,6 +31,10 @@ logging.getLogger("hmmlearn.base").addFilter(lambda record: "not converging" not
 
 class _Floored(GMMHMM):
     """Starts from the parameters that it is given, and keeps them where the scorer is exact."""
+
+    startprob_: NDArray
+    transmat_: NDArray
+    covars_: NDArray
 
     def _init(self, frames: Floats, lengths: Sequence[int]) -> None:
         """hmmlearn would run k-means 60 times here, even with nothing to initialise."""
