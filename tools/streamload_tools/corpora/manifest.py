@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -79,11 +78,11 @@ class _Recordings:
 
     def _stems(self, folder: Path) -> dict[str, list[Path]]:
         if folder not in self._by_stem:
-            self._by_stem[folder] = stems = defaultdict(list)
+            stems = self._by_stem.setdefault(folder, {})
             with suppress(OSError):
                 for path in sorted(folder.iterdir()):
                     if path.suffix.lower() in SUFFIXES:
-                        stems[path.stem].append(path)
+                        stems.setdefault(path.stem, []).append(path)
         return self._by_stem[folder]
 
 

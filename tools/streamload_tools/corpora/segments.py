@@ -78,8 +78,8 @@ class Segments:
             found["end"] = []
         columns = {}
         for role in TIMES:
-            if heading := roles.named.get(role):
-                columns[role] = _Column(heading, roles.units_s.get(role) or _unit_s(heading))
+            if named := roles.named.get(role):
+                columns[role] = _Column(named, roles.units_s.get(role) or _unit_s(named))
             elif role in roles.named or not found[role]:
                 continue
             # Alone, a duration is that of the whole file. Beside both edges, it adds nothing.

@@ -106,6 +106,6 @@ def _correlation(first: Floats, second: Floats) -> Floats:
     return (_standard(first) * _standard(second)).sum(axis=0)
 
 
-def _standard(values: Floats) -> Floats:
+def _standard(values: NDArray) -> Floats:
     centred = values - values.mean(axis=0)
     return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-6)
