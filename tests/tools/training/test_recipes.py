@@ -10,6 +10,7 @@ from support.daemon import cli
 from support.studies import recorded_rows, write_rows
 
 
+@pytest.mark.filterwarnings("ignore:The background alone")  # a change of speed moves it too
 def test_the_daemon_serves_the_posters_model(with_hmmlearn, speech, tmp_path, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     monkeypatch.setattr("streamload_tools.method_a.poster.MOST_WINDOWS", 6)

@@ -1,11 +1,12 @@
 """The two published protocols, each printing its source's table."""
 
+import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import seconds
 from streamload.models.ensemble import Ensemble
@@ -20,16 +21,18 @@ from streamload_tools.examples import Examples, prepare
 from streamload_tools.method_a import poster
 from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.options import Options
+from streamload_tools.training.background import background_caveats
 from streamload_tools.training.card import card
 from streamload_tools.training.chance import beats_chance
-from streamload_tools.training.decision import fit_novelty, fit_thresholds
+from streamload_tools.training.decision import fit_novelty
 from streamload_tools.training.model import Fitted, check_labels, fit, provenance, resting_label
 from streamload_tools.training.splits import validation_folds
 from streamload_tools.training.windows import Windows
 
 POSTER_CAVEAT = (
     "This is the poster's system, for comparison. Its scores come from speakers that it trained "
-    "on, its probabilities are not calibrated, and they change with the microphone's gain."
+    "on. Its probabilities are not calibrated and change with the microphone's gain, and it names "
+    "its likeliest class however weak the evidence."
 )
 
 
@@ -49,21 +52,23 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
     dataset = examples.dataset
     warn_of("skipped", dataset.skipped)
     check_labels(dataset)
+    caveats = background_caveats(examples)
+    for caveat in caveats:
+        warnings.warn(caveat, StreamloadWarning, stacklevel=2)
     names, resting = dataset.labels, resting_label(dataset, options, needed=False)
     labels = np.array([names.index(str(row.label)) for row in dataset.rows])
     clips = [tiles(examples.frames(index)) for index in range(len(labels))]
     table, hmms, split = poster.run(clips, labels, names, options.seed, options.clusters)
 
-    # The blend passes the poster's own ensemble through, and a baseline moves nothing.
+    # The blend passes the poster's ensemble through. The poster has no threshold or baseline.
     zeros = np.zeros(len(names), np.float32)
+    decision = Decision(zeros, zeros, np.zeros((), np.float32))
     blend = Blend(np.eye(len(MEMBERS) * len(names), dtype=np.float32)[:, -len(names) :], zeros)
     windows = Windows.of(examples, names, resting)
     held = windows[windows.is_verdict & np.isin(windows.clips, [*split.validation, *split.test])]
     scorer = hmms.scorer()
     said = np.array([scorer.score(w).probabilities for w in held.with_frames()], np.float32)
     rows, logits = held.by_clip(blend.logits(said))
-    thresholds = fit_thresholds(rows.labels, logits, names.index(resting) if resting else None)
-    decision = Decision(thresholds, zeros, np.zeros((), np.float32))
     projection = fit_projection(windows.features, options.seed)  # to know unfamiliar sounds by
     novelty = fit_novelty(projection, windows.features, None)
 
@@ -84,7 +89,9 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
         **provenance(examples),
     )
     model = Model(spec, None, Ensemble(projection, novelty, {}, hmms, blend, decision))
-    return FittedPoster(model, table, card(model, dataset, [POSTER_CAVEAT], is_out_of_fold=False))
+    learned = dataset.subset(split.train.tolist())
+    text = card(model, learned, [POSTER_CAVEAT, *caveats], is_out_of_fold=False)
+    return FittedPoster(model, table, text)
 
 
 def fit_as_paper(examples: Examples, options: Options, validation: list[int] | None) -> Fitted:
