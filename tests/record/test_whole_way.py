@@ -92,5 +92,6 @@ def test_from_nothing_to_a_live_load_topic(voice, daemon, pause_model, tmp_path)
             for task in ("physical_load", "cognitive_load", "emotion")
         )
     assert emotion.end_s - emotion.start_s < 3.1 < cognitive.end_s - cognitive.start_s
-    assert cognitive.probabilities["high"] > cognitive.probabilities["low"]
+    # Six blocks are too few to beat chance, so which level comes first is luck.
+    assert (cognitive.state, set(cognitive.probabilities)) == ("uncertain", set(STAND_INS))
     assert physical.probabilities["high"] > physical.probabilities["low"]
