@@ -61,7 +61,7 @@ def speech(demo_clip):
 @pytest.fixture
 def microphone(tmp_path_factory, monkeypatch):
     """A private PulseAudio microphone, the default input of every process that a test starts."""
-    from streamload_tools.pulse import VirtualMicrophone
+    from streamload_tools.maintenance.virtual_microphone import VirtualMicrophone
 
     if not shutil.which("pulseaudio"):
         pytest.skip("needs a virtual microphone: install pulseaudio")

@@ -4,7 +4,7 @@ import pytest
 
 from streamload.models.arrays import pack, unpack
 from streamload.models.shipped import find
-from streamload.runtime import session
+from streamload.onnx_session import session
 
 
 @pytest.mark.parametrize("location", ["weights.bin", "inner/weights.bin"])

@@ -19,8 +19,8 @@ from streamload.models.model import Model
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.pipeline import prosody, recording
 from streamload.pipeline.envelopes import Envelopes
-from streamload.pipeline.live import Ended
-from streamload.pipeline.tape import Tape
+from streamload.pipeline.frame_buffer import FrameBuffer
+from streamload.pipeline.live_windows import Ended
 
 PROSODY_PART_FRAMES = 600 * FRAMES_PER_S  # a longer recording is measured in parts
 
@@ -76,9 +76,9 @@ class Analysis:
         baseline = self.baseline
 
         def report(frames: Frames) -> None:
-            tape, stop = Tape(len(frames), start), start + len(frames)
-            tape.append(frames)
-            window = tape.window(start, stop) if len(frames) else Window(start, stop, frames)
+            buffer, stop = FrameBuffer(len(frames), start), start + len(frames)
+            buffer.append(frames)
+            window = buffer.window(start, stop) if len(frames) else Window(start, stop, frames)
             changes = None if baseline is None else prosody.recording_changes(frames, baseline)
             measured.append(prosody.report(window, changes, envelopes.stamp("", seconds(stop))))
 

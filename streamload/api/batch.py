@@ -69,7 +69,7 @@ class Job:
                     self._messages(each, _tracked(chunks, each.given) if is_long else chunks),
                 )
             return
-        from streamload_tools import parallel
+        from streamload import parallel
 
         located = [(each, Path(each.given).absolute()) for each in batch]
         done = parallel.each(self._on_worker, located, "predicting")
@@ -123,7 +123,7 @@ def _is_worth_spreading(batch: Sequence[Recording]) -> bool:
 
 def _tracked(chunks: Iterator[Frames], path: str) -> Iterator[Frames]:
     """Pass `chunks` on, and show how many minutes have gone by."""
-    from streamload_tools.progress import track
+    from streamload.progress import track
 
     minutes, frames_done = int(duration_s(path) // 60), 0
     for minute in track(range(1, minutes + 1), "minutes", minutes):

@@ -47,8 +47,8 @@ def train(data: File | Iterable[File], *, label: str, **options: Any) -> Model |
     """
     need("train", *TRAINING_MODULES)
     _need_cluster(options)
+    from streamload_tools.commands import train as command
     from streamload_tools.options import from_keywords, listed
-    from streamload_tools.training import command
     from streamload_tools.training.plan import TrainingPlan
 
     return command.train(listed(data), *from_keywords(TrainingPlan, {"label": label, **options}))
@@ -69,7 +69,7 @@ def evaluate(
     """
     need("train", "scipy", *(() if model else TRAINING_MODULES))
     _need_cluster(options)
-    from streamload_tools.evaluation import command
+    from streamload_tools.commands import evaluate as command
     from streamload_tools.evaluation.plan import Plan
     from streamload_tools.options import from_keywords, listed
 

@@ -38,7 +38,7 @@ def run(
 
 
 def _results(recording: Recording, model: Model) -> Iterator[Result]:
-    from streamload_tools import corpora
+    from streamload import corpora
 
     path = recording.given
     (table,) = corpora.load_each([([path], None)], measures=model.spec.measures)

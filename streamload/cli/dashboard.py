@@ -26,9 +26,9 @@ def dashboard(
     import webbrowser
     from threading import Thread
 
+    from streamload.dashboard.access import launcher
+    from streamload.dashboard.server import serve
     from streamload.models.folder import load_all
-    from streamload.outputs.dashboard.access import launcher
-    from streamload.outputs.dashboard.server import serve
     from streamload.transport.subscriber import AsyncSubscriber
 
     def announce(link: str) -> None:

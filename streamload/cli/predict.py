@@ -89,7 +89,7 @@ def predict(
             analysis = Analysis.of(models, speaker, speaking_task)
             if scheduler is not None:
                 need("cluster", "distributed")
-                from streamload_tools.parallel import cluster
+                from streamload.parallel import cluster
 
                 stack.enter_context(cluster(scheduler))
             job = batch.Job(analysis, channel, track, timeline, prosody, progress=True)

@@ -9,7 +9,7 @@ from onnxruntime import InferenceSession
 
 from streamload.frontend.blocks import Blocker, blocks
 from streamload.frontend.frames import Floats
-from streamload.runtime import session
+from streamload.onnx_session import session
 
 SILERO_FILE = Path(__file__).parents[1] / "assets" / "silero_vad.onnx"
 CHUNK_SAMPLES = 512

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamload.frontend.frames import Floats, Frames
 from streamload.frontend.spectrum import DCT
-from streamload.runtime import session
+from streamload.onnx_session import session
 
 INPUT, OUTPUT = "mels", "embedding"
 SPEAKERS_KEY = "speakers"

@@ -14,7 +14,7 @@ from streamload.models.method_a import MethodA, Verdict
 from streamload.models.score import Score
 from streamload.models.spec import ModelSpec
 from streamload.models.stages import Blend, Decision, Novelty, Projection
-from streamload.runtime import session
+from streamload.onnx_session import session
 
 _STAGES = {"projection": Projection, "novelty": Novelty, "blend": Blend, "decision": Decision}
 

@@ -44,7 +44,7 @@ def load_all(models: Iterable[str | Path], *, speaking_task: str | None = None) 
         if count > 1:
             raise InputError(f"{count} models have the task {task}, but a task has only one topic")
     for model in loaded:
-        model.check_hears_audio()
+        model.check_scores_audio()
     if speaking_task is not None and not any(model.by_speaking_task for model in loaded):
         raise InputError(f"no model here has speaking tasks, so {speaking_task!r} cannot be chosen")
     return [_chosen(model, speaking_task if model.by_speaking_task else None) for model in loaded]

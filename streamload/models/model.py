@@ -73,7 +73,7 @@ class Model:
         known = ", ".join(self.by_speaking_task) or "none"
         raise InputError(f"model {self.task} has no speaking task {name!r}; it has: {known}")
 
-    def check_hears_audio(self) -> None:
+    def check_scores_audio(self) -> None:
         if foreign := [name for name in self.spec.measures if name not in MEASURES]:
             raise InputError(
                 f"model {self.task} scores feature tables, not audio: streamload does not "
@@ -101,7 +101,7 @@ class Listener:
     """A model applied to one stream or recording. `offset` shifts its logits for the speaker."""
 
     def __init__(self, model: Model, offset: Floats | float = 0.0) -> None:
-        model.check_hears_audio()
+        model.check_scores_audio()
         self.model = model
         self._offset = offset  # fixed, so that a lasting mood never becomes the new normal
         hmms = model.ensemble.method_a

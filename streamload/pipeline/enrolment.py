@@ -6,7 +6,7 @@ import warnings
 from streamload.errors import StreamloadWarning
 from streamload.frontend.frames import Floats, Frames
 from streamload.models.model import Listener, Model, speaker_offset
-from streamload.pipeline.tiles import tiles
+from streamload.pipeline.file_windows import file_windows
 
 
 def listener(model: Model, baseline: Frames | None) -> Listener:
@@ -21,7 +21,7 @@ def listener(model: Model, baseline: Frames | None) -> Listener:
 
 
 def _offset(model: Model, baseline: Frames) -> Floats:
-    windows, cause = tiles(baseline, model.spec.window_frames), None
+    windows, cause = file_windows(baseline, model.spec.window_frames), None
     if model.spec.resting_label is None:
         cause = "it has no resting label"
     elif not model.ensemble.decision.enrolment_share:

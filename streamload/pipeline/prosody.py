@@ -16,7 +16,7 @@ from streamload.frontend.frames import Frames, seconds
 from streamload.messages import Prosody
 from streamload.pipeline.envelopes import Stamp
 from streamload.pipeline.gate import stretches
-from streamload.pipeline.live import live_windows
+from streamload.pipeline.live_windows import live_windows
 
 PROSODY_FRAMES = 600  # long enough to hold a pause or two, short enough to follow the speaker
 MOST_SPANS = 80  # more would slow a stream's start, and hardly move the mean

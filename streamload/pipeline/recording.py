@@ -9,10 +9,10 @@ from streamload.models.model import Model
 from streamload.models.score import Score
 from streamload.pipeline.enrolment import listener
 from streamload.pipeline.envelopes import Envelopes
+from streamload.pipeline.file_windows import FileCutter
 from streamload.pipeline.gate import Span
 from streamload.pipeline.scored import scored
 from streamload.pipeline.stream import Ahead, Stream
-from streamload.pipeline.tiles import Tiler
 
 Cut = Iterable[tuple[int, Window]]
 
@@ -31,16 +31,16 @@ def classify(
     `ahead` passes the windows on in order, and may embed them first on other threads.
     """
     listeners = [listener(model, baseline) for model in models]
-    tiler = Tiler(model.spec.window_frames for model in models)
+    cutter = FileCutter(model.spec.window_frames for model in models)
     pooled: dict[int, Score] = {}
     spans: dict[int, Span] = {}
-    for length, window in ahead(tiler.cut(chunks)):
+    for length, window in ahead(cutter.cut(chunks)):
         for index, model in enumerate(models):
             if model.spec.window_frames == length:
                 pooled[index] = listeners[index].score(window).pooled_with(pooled.get(index))
                 spans[index] = Span(spans.get(index, window).start, window.stop)
 
-    envelopes, whole = Envelopes(name), Span(0, tiler.tape.now)
+    envelopes, whole = Envelopes(name), Span(0, cutter.buffer.now)
     return [
         scored(
             Result,
@@ -48,7 +48,7 @@ def classify(
             model,
             spans.get(index, whole),
             pooled.get(index),
-            unscored="too_short" if tiler.heard_speech else "no_speech",
+            unscored="too_short" if cutter.heard_speech else "no_speech",
         )
         for index, model in enumerate(models)
     ]

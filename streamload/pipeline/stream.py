@@ -12,7 +12,7 @@ from streamload.pipeline import prosody
 from streamload.pipeline.enrolment import listener
 from streamload.pipeline.envelopes import Envelopes, Stamp
 from streamload.pipeline.gate import Span
-from streamload.pipeline.live import Ended, LiveCutter, LivePooler
+from streamload.pipeline.live_windows import Ended, LiveCutter, LivePooler
 from streamload.pipeline.scored import scored
 
 STEADYING = 0.4  # the share of a prediction that is carried over from the one before
@@ -75,7 +75,7 @@ class Stream:
 
         `ahead` passes the windows on in order, and may embed them first on other threads.
         """
-        self._first_frame_time = time - seconds(self._cutter.tape.now + len(frames))
+        self._first_frame_time = time - seconds(self._cutter.buffer.now + len(frames))
         return list(self._messages(ahead(self._cutter.push(frames))))
 
     def flush(self) -> list[Message]:
@@ -143,14 +143,14 @@ class Stream:
 
     def _hear(self, window: Window) -> tuple[Window | None, list[tuple[_Task, Span]]]:
         """Return the recent talk, and each task that had enough to score with what it scored."""
-        tape = self._cutter.tape
-        pooled = {size: pooler.add(window, tape) for size, pooler in self._poolers.items()}
+        buffer = self._cutter.buffer
+        pooled = {size: pooler.add(window, buffer) for size, pooler in self._poolers.items()}
         heard = []
         for task in self._tasks:
             if own := pooled[task.model.spec.window_frames]:
                 task.hear(own)
                 heard.append((task, Span(own.start, own.stop)))
-        return self._talk.add(window, tape), heard
+        return self._talk.add(window, buffer), heard
 
     def _stamp(self, topic: str, frame: int) -> Stamp:
         return self.envelopes.stamp(topic, self._first_frame_time + seconds(frame))

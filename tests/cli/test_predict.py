@@ -85,7 +85,7 @@ def test_a_bad_file_is_reported_and_the_rest_are_done_whatever_their_names(clip)
 
 
 def test_workers_give_what_one_process_gives(predict, folder, monkeypatch):
-    monkeypatch.setattr("streamload_tools.parallel.HEAD_START_S", 0)
+    monkeypatch.setattr("streamload.parallel.HEAD_START_S", 0)
     with pytest.warns(streamload.StreamloadWarning, match="38.wav: the file is cut short"):
         code, lines, errors = predict("many")
     assert (code, len(lines), errors.count("07.wav: not an audio")) == (2, 39, 1)
@@ -153,7 +153,7 @@ def test_progress_through_a_long_file_changes_nothing(predict, speech, monkeypat
             yield minute
             shown.append(f"{minute} of {total}")
 
-    monkeypatch.setattr("streamload_tools.progress.track", track)
+    monkeypatch.setattr("streamload.progress.track", track)
     _, (line,), _ = predict("long.wav")
     assert shown == ["1 of 2", "2 of 2"]
     assert line["probabilities"] == streamload.classify("long.wav").probabilities

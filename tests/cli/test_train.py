@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from streamload import corpora
 from streamload.errors import InputError
 from streamload.models.folder import load, load_all
-from streamload_tools import corpora, takes
-from streamload_tools.examples import prepare
+from streamload_tools.extraction import clips
+from streamload_tools.extraction.examples import prepare
 from streamload_tools.options import Options
 from streamload_tools.training import fit
 from support import studies
@@ -30,8 +31,8 @@ def test_one_seed_gives_one_model_and_a_second_run_decodes_nothing(
 ):
     data = write_rows(tmp_path / "data.csv", recorded_rows(tmp_path, speech))
     assert train(data, "--label", "emotion", "--out", "first").code == 0
-    monkeypatch.delattr(takes, "decode")
-    monkeypatch.delattr(takes, "read")
+    monkeypatch.delattr(clips, "decode")
+    monkeypatch.delattr(clips, "read")
     assert train(data, "--label", "emotion", "--out", "second").code == 0
     first, second = load_all(["first"])[0], load("second")
     assert first.spec == second.spec
@@ -114,6 +115,6 @@ def test_noise_examples_teach_a_model_to_abstain(tmp_path, speech):
     *known, unheard = corpora.load([noises], label=None).rows
     examples = prepare(corpora.load([data], label="emotion"), options, noise=known)
     model = fit(examples, options).model
-    hiss = takes.hear(takes.Take(unheard), model.encoder, model.spec.measures, 300, gated=False)
+    hiss = clips.hear(clips.Take(unheard), model.encoder, model.spec.measures, 300, gated=False)
     assert all(model.label(score) is None for score in model.ensemble.score(hiss.features))
     assert model.ensemble.score(examples.heard[0][0].features)[0].strangeness < 1

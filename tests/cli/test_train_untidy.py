@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from streamload import corpora
 from streamload.models.folder import load
-from streamload_tools import corpora
-from streamload_tools.examples import prepare
+from streamload_tools.extraction.examples import prepare
 from streamload_tools.options import Options
 from support import studies
 from support.studies import recorded_rows, table_rows, write_rows, write_wav

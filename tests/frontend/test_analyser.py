@@ -6,9 +6,9 @@ from hypothesis import given
 from streamload.audio.files import read
 from streamload.frontend.analyser import Analyser, analyse, analyse_chunks, samples_for
 from streamload.frontend.spectrum import DCT, MEL_FILTERS
+from streamload.pipeline.file_windows import file_windows
 from streamload.pipeline.gate import stretches
-from streamload.pipeline.tiles import tiles
-from streamload_tools.encoder.augment import telephone
+from streamload_tools.extraction.augment import telephone
 from support.chunking import chunked, cuts
 
 
@@ -70,7 +70,7 @@ def test_noise_and_tones_give_nothing_to_score(sound, level):
     hiss = np.random.default_rng(0).standard_normal(80000)
     tone = np.sin(2 * np.pi * 220 * np.arange(80000) / 16000)
     samples = level * {"hiss": hiss, "tone": tone}[sound]
-    assert tiles(analyse(samples.astype(np.float32))) == []
+    assert file_windows(analyse(samples.astype(np.float32))) == []
 
 
 def test_telephone_speech_is_still_speech(corpora):

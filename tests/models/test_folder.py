@@ -12,13 +12,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from streamload import classify, timeline
+from streamload import classify, corpora, timeline
 from streamload.errors import InputError, StreamloadWarning
 from streamload.models.arrays import pack, unpack
 from streamload.models.folder import check_destination, load, load_all, save
 from streamload.models.shipped import SHIPPED
-from streamload_tools import corpora
-from streamload_tools.examples import prepare
+from streamload_tools.extraction.examples import prepare
 from streamload_tools.options import Options
 from streamload_tools.training import fit
 from support.studies import table_rows, write_rows

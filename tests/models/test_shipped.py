@@ -5,7 +5,7 @@ import csv
 import pytest
 
 import streamload
-from streamload_tools.evaluation.metrics import uar
+from streamload_tools.metrics import uar
 
 # From `streamload predict streamload/assets/demo.opus --json`.
 DEMO_PROBABILITIES = {

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from jsonschema import Draft202012Validator
 
-from streamload_tools.schema import schema
+from streamload_tools.maintenance.schema import schema
 from support.published import marker
 
 ROOT = Path(__file__).parents[2]
@@ -52,7 +52,9 @@ def test_a_subscriber_prints_every_prediction_of_what_ffmpeg_pipes_in(
 
 def test_the_schema_is_current():
     published = json.loads((ROOT / "docs" / "protocol.schema.json").read_text())
-    assert published == schema(), "python -m streamload_tools.schema > docs/protocol.schema.json"
+    assert published == schema(), (
+        "python -m streamload_tools.maintenance.schema > docs/protocol.schema.json"
+    )
 
 
 def test_what_the_daemon_publishes_fits_the_schema(pipe_in):

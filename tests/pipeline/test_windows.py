@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamload.frontend.frames import FRAME
+from streamload.pipeline.file_windows import FileCutter, file_windows
 from streamload.pipeline.gate import Span, stretches
-from streamload.pipeline.live import Ended, LiveCutter, live_windows, longest_span
-from streamload.pipeline.tiles import Tiler, tiles
+from streamload.pipeline.live_windows import Ended, LiveCutter, live_windows, longest_span
 from support.chunking import chunked, cuts
 
 
@@ -59,21 +59,21 @@ def test_a_long_window_pools_the_short_ones_and_spans_their_pauses():
 
 def test_silence_does_not_fill_a_long_window():
     frames = talk(100, 120, 500, 120, 300, 120, 100)
-    assert tiles(frames, 1200) == live_windows(frames, 1200) == []
+    assert file_windows(frames, 1200) == live_windows(frames, 1200) == []
 
 
 def test_a_long_window_reaches_further_only_for_the_speech_that_it_lacks():
     sentences = talk(*[280, 220] * 6)
-    assert spans(tiles(sentences, 1200)) == [(260, 1510), (1760, 3000)]
+    assert spans(file_windows(sentences, 1200)) == [(260, 1510), (1760, 3000)]
     assert live_windows(sentences, 1200)[-1].stop == 3000
-    for cut in (tiles, live_windows):
+    for cut in (file_windows, live_windows):
         assert max(window.size for window in cut(talk(20, 4000), 1200)) == 1200
 
 
 @given(talks, st.sampled_from([1200, 3000]))
 def test_half_of_a_long_windows_length_is_speech(runs, length):
     frames = talk(*runs)
-    for window in tiles(frames, length) + live_windows(frames, length):
+    for window in file_windows(frames, length) + live_windows(frames, length):
         covered = {frame for part in window.parts for frame in range(part.start, part.stop)}
         assert len(covered) >= length // 2
 
@@ -81,7 +81,7 @@ def test_half_of_a_long_windows_length_is_speech(runs, length):
 @given(talks)
 def test_tiles_cover_the_speech_once(runs):
     frames = talk(*runs)
-    found = spans(tiles(frames))
+    found = spans(file_windows(frames))
     assert all(50 <= stop - start <= 300 for start, stop in found)
     assert all(one[1] <= two[0] for one, two in pairwise(found))
     assert sum(b - a for a, b in found) == sum(s.size for s in stretches(frames) if s.size >= 50)
@@ -90,8 +90,8 @@ def test_tiles_cover_the_speech_once(runs):
 @given(talks, cuts, lengths)
 def test_any_chunking_gives_the_same_tiles_with_the_right_frames(runs, fractions, length):
     frames = talk(*runs)
-    windows = [window for _, window in Tiler([length]).cut(chunked(frames, fractions))]
-    assert spans(windows) == spans(tiles(frames, length))
+    windows = [window for _, window in FileCutter([length]).cut(chunked(frames, fractions))]
+    assert spans(windows) == spans(file_windows(frames, length))
     for window in windows:
         assert window.size <= longest_span(length)
         assert np.array_equal(window.frames["level_db"], np.arange(window.start, window.stop))

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from streamload.audio.files import read
+from streamload.corpora import load
 from streamload.errors import InputError
 from streamload.frontend.frames import RATE_HZ
 from streamload.record.conduct import conduct
 from streamload.record.guide import Guide
-from streamload_tools.corpora import load
 
 TAKE_S = 7
 AGREE = ["y", ""]  # consent, then the start of the level check

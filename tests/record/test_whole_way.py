@@ -16,7 +16,7 @@ from streamload.audio.files import read
 from streamload.features.pauses import spoken
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import RATE_HZ, STEP_SAMPLES
-from streamload_tools.load import exertion
+from streamload_tools.studies import exertion
 from support.daemon import PATIENCE_S, Daemon, cli, wait_for
 from support.media import write_wav
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamload.frontend.frames import FRAME
-from streamload.pipeline.tape import Tape
+from streamload.pipeline.frame_buffer import FrameBuffer
 
 
 def noise_frames(count, rng):
@@ -17,9 +17,9 @@ def noise_frames(count, rng):
 
 
 def window_of(frames, start=0, stop=None):
-    tape = Tape(0)
-    tape.append(frames)
-    return tape.window(start, stop or len(frames))
+    buffer = FrameBuffer(0)
+    buffer.append(frames)
+    return buffer.window(start, stop or len(frames))
 
 
 def planted(count, plant, classes=3, seed=0):

@@ -58,7 +58,7 @@ def write_wav(path, samples):
 
 def recorded_rows(folder: Path, speech, speakers=4, each=6, seed=0):
     """Two-second pieces of `speech`, slow or fast by label. The rows name them in full."""
-    from streamload_tools.encoder.augment import at_speed
+    from streamload_tools.extraction.augment import at_speed
 
     rng, rows = np.random.default_rng(seed), []
     for speaker in range(speakers):

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from streamload import paths
+from streamload.corpora import load
 from streamload.errors import StreamloadError, StreamloadWarning
-from streamload_tools import cache, takes
-from streamload_tools.corpora import load
-from streamload_tools.encoder import augment
+from streamload_tools.extraction import augment, cache, clips
 from support.disk import room_for
 
 
@@ -67,12 +66,12 @@ def test_changed_augmentation_finds_no_old_copy(tmp_path, demo_clip, monkeypatch
     (row,) = load([tmp_path / "clips.csv"], label="emotion").rows
 
     def count_entries():
-        takes._augmentation_digest.cache_clear()
+        clips._augmentation_digest.cache_clear()
         for copy in (0, 1):
-            takes.Take(row, copy).frames()
+            clips.Take(row, copy).frames()
         return len(entries(paths.cache_dir()))
 
-    request.addfinalizer(takes._augmentation_digest.cache_clear)
+    request.addfinalizer(clips._augmentation_digest.cache_clear)
     assert count_entries() == count_entries() == 2
     (edited := tmp_path / "augment.py").write_text(inspect.getsource(augment) + "ROOM_SHARE = 1\n")
     monkeypatch.setattr(augment, "__file__", str(edited))

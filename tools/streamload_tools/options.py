@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from streamload.corpora.spelling import listing
 from streamload.errors import InputError
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import FRAMES_PER_S
 from streamload.models.spec import LONGEST_WINDOW_S, SHORTEST_WINDOW_S
 from streamload.names import as_name, check_name
-from streamload_tools.corpora.spelling import listing
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload.features.pool import FEATURES
+from streamload.features.frame_features import FEATURES
 from streamload.frontend.frames import Floats
 from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, RAREST_TRANSITION, Hmms
 from streamload.models.method_a.member import Member

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload.features.pool import FEATURES, frame_features
+from streamload.features.frame_features import FEATURES, frame_features
 from streamload.frontend.frames import Floats, Frames
 
 FARTHEST = 6  # in deviations: one wild frame must not decide a window

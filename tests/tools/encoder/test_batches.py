@@ -6,7 +6,7 @@ from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.analyser import samples_for
 from streamload.pipeline.gate import Span
 from streamload_tools.encoder.batches import batch_count, batches
-from streamload_tools.encoder.clips import (
+from streamload_tools.encoder.segments import (
     LONGEST_FRAMES,
     SHORTEST_FRAMES,
     Clip,

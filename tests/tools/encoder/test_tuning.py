@@ -3,13 +3,13 @@ import wave
 import numpy as np
 import pytest
 
+from streamload import corpora
 from streamload.errors import InputError
 from streamload.frontend.analyser import analyse
-from streamload_tools import corpora
+from streamload_tools.commands.fine_tune import tuned_encoder
 from streamload_tools.encoder import teacher, tuning
-from streamload_tools.encoder.augment import at_speed
-from streamload_tools.encoder.command import tuned_encoder
 from streamload_tools.encoder.holdout import held_out
+from streamload_tools.extraction.augment import at_speed
 
 
 @pytest.fixture(autouse=True)

@@ -6,13 +6,13 @@ import pytest
 
 import streamload
 from streamload.audio.files import read
+from streamload.corpora import Row
 from streamload.errors import InputError
 from streamload.models import folder
 from streamload.models.encoder import Encoder
-from streamload_tools.corpora import Row
-from streamload_tools.evaluation.metrics import uar
 from streamload_tools.evaluation.outcome import Answer, Outcome
 from streamload_tools.evaluation.overlap import Overlap
+from streamload_tools.metrics import uar
 from support.studies import write_rows, write_wav
 
 pytestmark = pytest.mark.filterwarnings("ignore::streamload.errors.StreamloadWarning")
@@ -141,6 +141,6 @@ def test_a_failure_that_is_not_a_rows_own_stops_the_run(score, clips, tmp_path, 
     def failing(*_):
         raise OSError("Too many open files")
 
-    monkeypatch.setattr("streamload_tools.takes.cached", failing)
+    monkeypatch.setattr("streamload_tools.extraction.clips.cached", failing)
     with pytest.raises(OSError, match="Too many open files"):
         score(clips[24:])

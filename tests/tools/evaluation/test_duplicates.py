@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from streamload.audio.files import read
+from streamload.corpora import load
 from streamload.frontend.analyser import analyse
-from streamload_tools.corpora import load
-from streamload_tools.evaluation.duplicates import same_sounds
+from streamload_tools.extraction.duplicates import same_sounds
 from support.media import ffmpeg, write_wav
 
 

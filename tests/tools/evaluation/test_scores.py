@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import recall_score
 
-from streamload_tools.corpora import Row
-from streamload_tools.evaluation.metrics import Bootstrap, interval, uar
+from streamload.corpora import Row
 from streamload_tools.evaluation.outcome import Answer, Live, Outcome
 from streamload_tools.evaluation.scores import Scorer
 from streamload_tools.evaluation.slices import by_columns
+from streamload_tools.metrics import Bootstrap, interval, uar
 
 SILENT = Answer("no_speech", None, None)
 

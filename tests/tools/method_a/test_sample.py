@@ -1,6 +1,6 @@
 import numpy as np
 
-from streamload.features.pool import POOL
+from streamload.features.frame_features import POOL
 from streamload_tools.method_a.sample import Sample, evenly, fit_space
 from support.made_up_frames import in_mfcc_7, planted
 

@@ -2,8 +2,8 @@ import csv
 
 import pytest
 
-from streamload.features.pool import POOL
-from streamload_tools.method_a import study
+from streamload.features.frame_features import POOL
+from streamload_tools.studies import method_a
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def figure(printed, title):
 
 
 def test_the_study_splits_the_margin_into_its_parts(manifest, capsys):
-    study.main([manifest], draws=1)
+    method_a.main([manifest], draws=1)
     printed = capsys.readouterr().out
     parts = figure(printed, "from the pool") + figure(
         printed, "from the ensemble of selected subsets"

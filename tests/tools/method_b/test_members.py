@@ -3,11 +3,11 @@ import pytest
 import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from streamload.runtime import session
+from streamload.onnx_session import session
+from streamload_tools.logistic import logistic_regression
 from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.crbm import Crbm
 from streamload_tools.method_b.linear import one_against_all
-from streamload_tools.regression import logistic_regression
 
 SETTINGS = [(name, setting) for name, member in MEMBERS.items() for setting in member.grid]
 

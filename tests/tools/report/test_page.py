@@ -4,8 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from streamload.corpora import Dataset, Row, Skipped
 from streamload_tools import report as reports
-from streamload_tools.corpora import Dataset, Row, Skipped
 from streamload_tools.evaluation.outcome import Answer, Outcome
 from streamload_tools.evaluation.overlap import Overlap
 from streamload_tools.evaluation.results import Selected

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import streamload
+from streamload import corpora
 from streamload.frontend.frames import RATE_HZ
-from streamload_tools import corpora
-from streamload_tools.examples import prepare
+from streamload_tools.extraction.examples import prepare
 from streamload_tools.options import Options
 from streamload_tools.training.background import background_caveats
 from support.studies import write_rows, write_wav

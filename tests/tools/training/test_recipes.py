@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from streamload import corpora
 from streamload.models import folder
-from streamload_tools import corpora
 from streamload_tools.options import Options
 from streamload_tools.training.recipes import fit_as_poster
 from support.daemon import cli

@@ -17,7 +17,7 @@ from streamload.daemon.protocol import MAX_AGE_S, Inspect
 from streamload.frontend.frames import RATE_HZ, Floats
 from streamload.messages import Message, Prediction, Status
 from streamload_tools.benchmarks.rig import PATIENCE_S, Rig, cpu_s, rig, without_pauses
-from streamload_tools.pulse import VirtualMicrophone
+from streamload_tools.maintenance.virtual_microphone import VirtualMicrophone
 
 CLIPS = 40
 WARM_UP_S = 4  # by then every window has its full length

@@ -17,11 +17,11 @@ from streamload.frontend.frames import Floats
 from streamload.models.method_a import MethodA
 from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN
 from streamload.models.method_a.states import Indices
-from streamload.pipeline.live import live_windows
+from streamload.pipeline.live_windows import live_windows
 from streamload_tools.method_a import select, train
 from streamload_tools.method_a.baum_welch import VARIANCE_FLOOR
-from streamload_tools.method_a.clips import Clips
 from streamload_tools.method_a.with_hmmlearn import PRIORS, as_hmmlearn
+from streamload_tools.studies.method_a_clips import Clips
 
 LIVE_CLIPS = 200  # joined end to end, as one stream of unbroken speech
 

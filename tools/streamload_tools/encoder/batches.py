@@ -12,7 +12,7 @@ from streamload.frontend.analyser import samples_for
 from streamload.frontend.frames import FRAME_SAMPLES, FRAMES_PER_S, STEP_SAMPLES, Floats
 from streamload.frontend.spectrum import log_mel
 from streamload.models.encoder import scaled
-from streamload_tools.encoder.augment import (
+from streamload_tools.extraction.augment import (
     SPEEDS,
     Noises,
     Rng,

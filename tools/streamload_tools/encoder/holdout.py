@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from streamload_tools.corpora.speakers import person
+from streamload.corpora.speakers import person
 
 HELD_OUT_SHARE = 1 / 6
 

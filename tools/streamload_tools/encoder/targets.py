@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from streamload.frontend.frames import Floats
-from streamload_tools.regression import logistic_regression
+from streamload_tools.logistic import logistic_regression
 
 COMPONENTS = 256
 TEACHER_C = 0.003

@@ -10,11 +10,11 @@ from streamload import paths
 from streamload.frontend.frames import Floats
 from streamload.frontend.spectrum import log_mel
 from streamload.models.encoder import scaled
-from streamload_tools.cache import cached, digest
+from streamload.progress import track
 from streamload_tools.encoder.device import device, embed, has_bfloat16
 from streamload_tools.encoder.network import Network
 from streamload_tools.encoder.whisper import REVISIONS, pretrained
-from streamload_tools.progress import track
+from streamload_tools.extraction.cache import cached, digest
 
 SIZE = "small"
 BLOCKS = 7  # later blocks keep the words and lose the voice

@@ -13,17 +13,17 @@ from streamload import paths
 from streamload.errors import InputError
 from streamload.frontend.frames import Floats
 from streamload.models.encoder import Encoder
-from streamload_tools.cache import digest, mark_used, store
-from streamload_tools.encoder.augment import Noises
+from streamload.progress import track
 from streamload_tools.encoder.batches import Batch, batch_count, batches
-from streamload_tools.encoder.clips import epoch_rows, speech_clips
 from streamload_tools.encoder.device import device
 from streamload_tools.encoder.export import export
+from streamload_tools.encoder.segments import epoch_rows, speech_clips
 from streamload_tools.encoder.student import Student
 from streamload_tools.encoder.targets import make_targets
 from streamload_tools.encoder.teacher import teacher_features
 from streamload_tools.encoder.whisper import code_digest, pretrained
-from streamload_tools.progress import track
+from streamload_tools.extraction.augment import Noises
+from streamload_tools.extraction.cache import digest, mark_used, store
 
 EPOCHS = 30
 HEAD_BATCHES = 100

@@ -10,9 +10,9 @@ from safetensors import safe_open
 
 from streamload import paths
 from streamload.models.encoder import Encoder
-from streamload_tools.cache import cached, digest, file_digest
 from streamload_tools.encoder.export import export
 from streamload_tools.encoder.network import Network
+from streamload_tools.extraction.cache import cached, digest, file_digest
 
 # Commits of each repository, so that a change there cannot alter what is trained here.
 REVISIONS = {

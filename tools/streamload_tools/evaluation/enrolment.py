@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from streamload.corpora.spelling import label_key
 from streamload.errors import InputError
-from streamload_tools.corpora.spelling import label_key
 from streamload_tools.evaluation.trial import Trial
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
+from streamload.corpora import Dataset
 from streamload.errors import InputError
-from streamload_tools.corpora import Dataset
 
 FOLDS = 5
 

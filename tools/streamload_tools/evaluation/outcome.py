@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from streamload.corpora import Row
 from streamload.messages import ResultState
-from streamload_tools.corpora import Row
 
 Probabilities = dict[str, float]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from streamload.corpora import KnownSpeakers, Row, Skipped
+from streamload.corpora.spelling import listing
 from streamload.models.model import Model
-from streamload_tools.corpora import KnownSpeakers, Row, Skipped
-from streamload_tools.corpora.spelling import listing
 from streamload_tools.evaluation.outcome import Outcome
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamload.errors import InputError
-from streamload_tools.encoder.augment import CONDITIONS
+from streamload_tools.extraction.augment import CONDITIONS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,8 @@ from typing import Literal
 
 import msgspec
 
-from streamload_tools.corpora import Skipped
-from streamload_tools.evaluation.metrics import Interval
+from streamload.corpora import Skipped
+from streamload_tools.metrics import Interval
 
 REPORT_VERSION = 1
 

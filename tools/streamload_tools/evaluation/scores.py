@@ -9,11 +9,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload_tools.corpora import Dataset
-from streamload_tools.corpora.spelling import label_key
-from streamload_tools.evaluation.metrics import Bootstrap, confidence_bins, interval
+from streamload.corpora import Dataset
+from streamload.corpora.spelling import label_key
 from streamload_tools.evaluation.outcome import Answer, Outcome, Probabilities
 from streamload_tools.evaluation.results import Bin, Scores, Shares, Variant
+from streamload_tools.metrics import Bootstrap, confidence_bins, interval
 
 
 class Scorer:

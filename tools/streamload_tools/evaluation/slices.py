@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from streamload_tools.corpora import Dataset, headings
-from streamload_tools.corpora.spelling import heading_key
+from streamload.corpora import Dataset, headings
+from streamload.corpora.spelling import heading_key
 from streamload_tools.evaluation.outcome import Outcome
 from streamload_tools.evaluation.results import Slice
 from streamload_tools.evaluation.scores import Scorer

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import msgspec
 
-from streamload_tools.corpora import Dataset, Skipped
+from streamload.corpora import Dataset, Skipped
 from streamload_tools.evaluation.overlap import Overlap, voice
 from streamload_tools.evaluation.results import Method, Report
 from streamload_tools.evaluation.scores import Scorer

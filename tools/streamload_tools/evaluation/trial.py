@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from streamload.corpora import Dataset, Row, Skipped
 from streamload.models.model import Model
-from streamload_tools.corpora import Dataset, Row, Skipped
 from streamload_tools.evaluation.results import Selected
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamload.errors import InputError
-from streamload.features.pool import MFCCS
+from streamload.features.frame_features import MFCCS
 from streamload.features.window import Window
 from streamload.models.method_a import MethodA
 from streamload.models.method_a.hmm import Hmms

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload.features.pool import FEATURES, frame_features
+from streamload.features.frame_features import FEATURES, frame_features
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
 from streamload.models.method_a.states import Indices, Space
-from streamload.pipeline.live import SHORTEST_FRAMES
+from streamload.pipeline.live_windows import SHORTEST_FRAMES
 
 SEQUENCE_FRAMES = SHORTEST_FRAMES
 SPACE_WINDOWS = 500

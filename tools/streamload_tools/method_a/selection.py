@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload.features.pool import POOL
+from streamload.features.frame_features import POOL
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
 from streamload.models.method_a.states import Indices, Space, nearest

@@ -8,10 +8,10 @@ import numpy as np
 from hmmlearn.hmm import GMMHMM
 from numpy.typing import NDArray
 
+from streamload import parallel
 from streamload.frontend.frames import Floats
 from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, Hmms
 from streamload.models.method_a.states import Indices
-from streamload_tools import parallel
 from streamload_tools.method_a import baum_welch
 
 ITERATIONS = 10

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from streamload.frontend.frames import Floats
+from streamload_tools.logistic import logistic_regression
 from streamload_tools.method_b.member import FromTorch, Labels, Member
-from streamload_tools.regression import logistic_regression
 
 MARGIN_LOGITS = 2.0  # a margin is no probability; the blend corrects this guess at its scale
 

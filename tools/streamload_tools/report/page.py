@@ -7,8 +7,8 @@ import jinja2
 import msgspec
 
 from streamload import atomic
-from streamload_tools.evaluation.metrics import CALIBRATION_BINS, RESAMPLES
 from streamload_tools.evaluation.results import Report
+from streamload_tools.metrics import CALIBRATION_BINS, RESAMPLES
 from streamload_tools.report import wording
 
 _TEMPLATES = jinja2.Environment(

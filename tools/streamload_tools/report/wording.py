@@ -1,7 +1,7 @@
 """What the page and the terminal call each figure."""
 
-from streamload_tools.evaluation.metrics import Interval
 from streamload_tools.evaluation.results import Report, Scores, Shares
+from streamload_tools.metrics import Interval
 
 FIGURES = {
     "uar": "UAR",

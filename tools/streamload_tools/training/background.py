@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import scale
 
+from streamload.corpora.spelling import listing
 from streamload.frontend.frames import Floats, Frames
 from streamload.pipeline.gate import HOLD_AT
-from streamload_tools.corpora.spelling import listing
-from streamload_tools.evaluation.metrics import uar
-from streamload_tools.examples import Examples
-from streamload_tools.regression import logistic_regression
+from streamload_tools.extraction.examples import Examples
+from streamload_tools.logistic import logistic_regression
+from streamload_tools.metrics import uar
 from streamload_tools.training.chance import beats_chance
 
 MOST_CLIPS = 2000

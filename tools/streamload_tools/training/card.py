@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 
+from streamload.corpora.dataset import Dataset
 from streamload.models.model import Model
-from streamload_tools.corpora.dataset import Dataset
 
 
 def card(model: Model, dataset: Dataset, caveats: Sequence[str], *, is_out_of_fold: bool) -> str:

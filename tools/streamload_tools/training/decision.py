@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from streamload.frontend.frames import Floats
 from streamload.models.score import softmax
 from streamload.models.stages import Decision, Novelty, Projection
-from streamload_tools.regression import logistic_regression
+from streamload_tools.logistic import logistic_regression
 from streamload_tools.training.windows import Indices, Windows
 
 RESTING_ODDS = 2.0  # real speech is at rest far more often than a balanced corpus is

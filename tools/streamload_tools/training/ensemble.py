@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from streamload import parallel
 from streamload.frontend.frames import Floats
 from streamload.models import method_a
 from streamload.models.ensemble import Ensemble
 from streamload.models.score import softmax
 from streamload.models.stages import Blend, Decision
-from streamload_tools import parallel
-from streamload_tools.evaluation.metrics import uar
 from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.member import Setting
+from streamload_tools.metrics import uar
 from streamload_tools.training import members
 from streamload_tools.training.blend import blend_out_of_fold, fit_blend
 from streamload_tools.training.chance import beats_chance

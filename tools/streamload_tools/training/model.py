@@ -9,16 +9,16 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from streamload.corpora.dataset import Dataset
+from streamload.corpora.spelling import label_key, listing
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import Floats, seconds
 from streamload.models.model import Model
 from streamload.models.spec import MAX_LABEL_LENGTH, MAX_LABELS, ModelSpec
-from streamload_tools.corpora.dataset import Dataset
-from streamload_tools.corpora.spelling import label_key, listing
-from streamload_tools.evaluation.metrics import uar
-from streamload_tools.examples import Examples
+from streamload_tools.extraction.examples import Examples
 from streamload_tools.method_a import Selection
+from streamload_tools.metrics import uar
 from streamload_tools.options import Options
 from streamload_tools.training.ensemble import FittedEnsemble, fit_ensemble
 from streamload_tools.training.members import select_features

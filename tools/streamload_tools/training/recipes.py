@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamload.corpora.dataset import Dataset, warn_of
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import seconds
@@ -14,12 +15,11 @@ from streamload.models.method_a import MEMBERS
 from streamload.models.model import Model
 from streamload.models.spec import ModelSpec
 from streamload.models.stages import Blend, Decision
-from streamload.pipeline.tiles import tiles
-from streamload_tools.corpora.dataset import Dataset, warn_of
-from streamload_tools.evaluation.metrics import uar
-from streamload_tools.examples import Examples, prepare
+from streamload.pipeline.file_windows import file_windows
+from streamload_tools.extraction.examples import Examples, prepare
 from streamload_tools.method_a import poster
 from streamload_tools.method_b.projection import fit_projection
+from streamload_tools.metrics import uar
 from streamload_tools.options import Options
 from streamload_tools.training.background import background_caveats
 from streamload_tools.training.card import card
@@ -57,7 +57,7 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
         warnings.warn(caveat, StreamloadWarning, stacklevel=2)
     names, resting = dataset.labels, resting_label(dataset, options, needed=False)
     labels = np.array([names.index(str(row.label)) for row in dataset.rows])
-    clips = [tiles(examples.frames(index)) for index in range(len(labels))]
+    clips = [file_windows(examples.frames(index)) for index in range(len(labels))]
     table, hmms, split = poster.run(clips, labels, names, options.seed, options.clusters)
 
     # The blend passes the poster's ensemble through. The poster has no threshold or baseline.

@@ -6,12 +6,12 @@ from itertools import compress
 
 import numpy as np
 
+from streamload.corpora import KnownSpeakers
+from streamload.corpora.dataset import Dataset, Row
+from streamload.corpora.spelling import listing
 from streamload.errors import InputError, StreamloadWarning
-from streamload_tools.corpora import KnownSpeakers
-from streamload_tools.corpora.dataset import Dataset, Row
-from streamload_tools.corpora.spelling import listing
-from streamload_tools.evaluation.duplicates import copies_of_tested, find_twins
-from streamload_tools.examples import Examples
+from streamload_tools.extraction.duplicates import copies_of_tested, find_twins
+from streamload_tools.extraction.examples import Examples
 
 
 def check_validation(dataset: Dataset, held: Sequence[int]) -> None:

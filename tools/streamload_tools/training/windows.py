@@ -6,11 +6,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from streamload.corpora import KnownSpeakers
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
-from streamload_tools.corpora import KnownSpeakers
-from streamload_tools.examples import Examples
-from streamload_tools.takes import Heard
+from streamload_tools.extraction.clips import Heard
+from streamload_tools.extraction.examples import Examples
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]

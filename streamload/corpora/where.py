@@ -1,0 +1,64 @@
+"""Conditions that pick rows: `fold=2,3`, `emotion!=boredom`, `crema-d:fold!=1`."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from streamload.corpora.dataset import Row, Source
+from streamload.corpora.spelling import heading_key, label_key, listing, value_key
+from streamload.errors import InputError, StreamloadWarning
+
+_CONDITION = re.compile(r"(?:([^=]+):)?([^=:]+?)\s*(!=|==?)(.*)")
+
+
+@dataclass(frozen=True)
+class Condition:
+    text: str
+    corpus: str | None
+    column: str
+    values: frozenset[str]
+    is_negated: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        parts = _CONDITION.fullmatch(text)
+        if not parts or parts[2].endswith(("<", ">")):
+            raise InputError(
+                f"--where {text!r} should be COLUMN=VALUE or COLUMN!=VALUE, "
+                "as in fold=2,3 or crema-d:fold!=1"
+            )
+        corpus, column, operator, values = parts.groups()
+        keys = frozenset(map(label_key, values.split(",")))
+        return cls(text, corpus, column.strip(), keys, operator == "!=")
+
+    def applies_to(self, source: Source) -> bool:
+        return self._names(source) and heading_key(self.column) in source.headings
+
+    def accepts(self, row: Row) -> bool:
+        return (label_key(row.value(self.column)) in self.values) != self.is_negated
+
+    def check(self, sources: Sequence[Source]) -> None:
+        """Refuse a slip of the pen, which could leave test speakers in the training data."""
+        named = [source for source in sources if self._names(source)]
+        if not named:
+            known = listing(source.names[0] for source in sources)
+            raise InputError(f"--where {self.text!r} names no corpus here; there are {known}")
+        rows = [row for source in named if self.applies_to(source) for row in source.dataset.rows]
+        if not rows:
+            known = listing(heading for source in named for heading in source.headings)
+            raise InputError(
+                f"--where {self.text!r}: there is no column {self.column!r}; there are {known}"
+            )
+        present = {label_key(row.value(self.column)) for row in rows}
+        if absent := self.values - present:
+            message = (
+                f"--where {self.text!r}: no row has {listing(sorted(absent))}; "
+                f"the values are {listing(sorted(present))}"
+            )
+            if absent == self.values and not self.is_negated:
+                raise InputError(message)
+            warnings.warn(message, StreamloadWarning, stacklevel=2)
+
+    def _names(self, source: Source) -> bool:
+        return self.corpus is None or value_key(self.corpus) in map(value_key, source.names)

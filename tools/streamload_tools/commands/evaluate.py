@@ -1,0 +1,202 @@
+"""`streamload evaluate`: from data on disk to a report."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from streamload import parallel
+from streamload.corpora import Dataset, Skipped, load_each
+from streamload.corpora.dataset import warn_of
+from streamload.corpora.loading import Paths
+from streamload.corpora.spelling import label_key, listing
+from streamload.errors import InputError, StreamloadWarning
+from streamload.models import folder, shipped
+from streamload.models.model import Model
+from streamload_tools.evaluation.enrolment import enrolled
+from streamload_tools.evaluation.outcome import Outcome
+from streamload_tools.evaluation.overlap import Overlap
+from streamload_tools.evaluation.plan import Plan
+from streamload_tools.evaluation.predictions import Hearing, listen
+from streamload_tools.evaluation.results import Method, Report
+from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.selection import stored_selection
+from streamload_tools.evaluation.slices import by_values
+from streamload_tools.evaluation.summary import summarise
+from streamload_tools.evaluation.trial import Trial
+from streamload_tools.extraction.clips import Noises
+from streamload_tools.options import Options
+
+# With a model given, its speaking tasks still need their column, and a condition its seed.
+TRAINING_ONLY = (
+    "task",
+    "encoder",
+    "window_s",
+    "method_a",
+    "clusters",
+    "augment",
+    "resting_label",
+    "features",
+)
+
+
+def evaluate(data: Paths, plan: Plan, options: Options) -> Report:
+    """Score `plan.model` on the data or, without one, cross-validate training with `options`."""
+    data = list(data)
+    model = None if plan.model is None else folder.load(plan.model)
+    if model:
+        _refuse_training_options(options, plan, model)
+    dataset, validation, sounds = _load(data, plan, options, model)
+    with parallel.cluster(plan.scheduler):
+        report = _score(dataset, validation, sounds, plan, options, model)
+    chosen = {"data": data, **asdict(plan), **({} if model else asdict(options))}
+    chosen["windows"] = report.window_shares is not None
+    report.settings = {
+        name: _plain(value) for name, value in chosen.items() if name not in ("given", "scheduler")
+    }
+    warn_of("skipped", report.skipped)
+    warn_of("counted as wrong", report.unanswered if report.labels else ())
+    for caveat in report.caveats:
+        warnings.warn(caveat, StreamloadWarning, stacklevel=2)
+    return report
+
+
+def _refuse_training_options(options: Options, plan: Plan, model: Model) -> None:
+    options.refuse("with --model, which is already trained", *TRAINING_ONLY)
+    if not plan.condition:
+        options.refuse("with --model, unless there is a --condition", "seed")
+    if not model.by_speaking_task:
+        options.refuse("on a model without speaking tasks", "speaking_task_column")
+
+
+def _score(
+    dataset: Dataset,
+    validation: Dataset,
+    sounds: Dataset,
+    plan: Plan,
+    options: Options,
+    model: Model | None,
+) -> Report:
+    caveats: list[str] = []
+    if model:
+        column = options.speaking_task_column
+        trials = [Trial(model, _shared(dataset, model), speaking_task_column=column)]
+    else:
+        # Only training needs torch and scikit-learn, which take seconds to import.
+        from streamload_tools.evaluation.cross_validation import cross
+
+        dataset, trials, caveats = cross(dataset, validation, plan, options)
+    if plan.enrol:
+        trials = [enrolled(trial, plan.enrol) for trial in trials]
+    noises = Noises(tuple(sounds.rows))
+    hearing = Hearing(plan.windows is not False, plan.condition, noises, options.seed)
+    report = _report(dataset, trials, listen(trials, hearing), plan)
+    report.caveats += caveats
+    return report
+
+
+def _load(data: Paths, plan: Plan, options: Options, model: Model | None) -> list[Dataset]:
+    described = [options.speaking_task_column, *plan.by, *filter(None, [plan.folds])]
+    features = [*options.features, *(f"!{column}" for column in described)]
+    scores_tables = model and not (model.encoder or model.spec.has_method_a)
+    dataset, validation, sounds = load_each(
+        [(data, plan.label), (plan.validation, plan.label), (plan.noise, None)],
+        where=plan.where,
+        columns=plan.columns,
+        features=features,
+        measures=model.spec.measures if model and scores_tables else None,
+    )
+    is_table = dataset.features is not None
+    if (is_table and (plan.enrol or plan.condition or plan.windows)) or sounds.features is not None:
+        raise InputError(
+            "--enrol, --condition, --noise and --windows need recordings, not a feature table"
+        )
+    options.check_suits(is_table=is_table)
+    if is_table:
+        options.refuse("on a feature table", "window_s")
+    named = [options.speaking_task_column] if "speaking_task_column" in options.given else []
+    for column in [*plan.by, *named]:
+        (validation if plan.validation else dataset).column(column)  # fail before the long work
+    if model and is_table and not scores_tables:
+        raise InputError(f"model {model.task} scores audio, but the data is a feature table")
+    if model and not is_table:
+        model.check_scores_audio()
+    return [dataset, validation, sounds]
+
+
+def _shared(dataset: Dataset, model: Model) -> Dataset:
+    """The rows whose label the model knows."""
+    if not dataset.labels:
+        return replace(dataset, skipped=())
+    known = set(map(label_key, model.labels))
+    if len(known & set(map(label_key, dataset.labels))) < 2:
+        raise InputError(
+            f"a score needs two labels that the model ({listing(model.labels)}) shares with the "
+            f"data ({listing(dataset.labels)}); without --label its answers are counted"
+        )
+    foreign = {
+        index: f"the model has no label {row.label!r}"
+        for index, row in enumerate(dataset.rows)
+        if label_key(row.label or "") not in known
+    }
+    return replace(dataset, skipped=()).without(foreign)
+
+
+def _report(
+    dataset: Dataset, trials: Sequence[Trial], heard: list[list[Outcome | Skipped]], plan: Plan
+) -> Report:
+    overlap, model = Overlap(), trials[0].model
+    outcomes: list[Outcome] = []
+    folds: list[str] = []
+    skipped = list(dataset.skipped)
+    for trial, results in zip(trials, heard, strict=True):
+        own = [result for result in results if isinstance(result, Outcome)]
+        skipped += [*trial.test.skipped, *(each for each in results if isinstance(each, Skipped))]
+        overlap.add(trial.model, own)
+        outcomes += own
+        folds += [trial.fold] * len(own)
+    if not outcomes:
+        raise InputError(f"no clip can be read; {skipped[-1].name!r}: {skipped[-1].reason}")
+    scorer = Scorer(outcomes, _choices(outcomes, trials))
+    method: Method = "validation" if plan.validation else "cross_validation"
+    report = summarise(
+        scorer,
+        overlap,
+        replace(dataset, skipped=skipped),
+        method=method if plan.model is None else "model",
+        task=model.task,
+        by=plan.by,
+        is_split_given=bool(plan.model or plan.folds or plan.validation),
+    )
+    report.method_a = trials[0].selected
+    if plan.model is not None:
+        report.model, report.method_a = model.id, stored_selection(shipped.find(plan.model))
+    report.folds = by_values(scorer, folds) if len(trials) > 1 else {}
+    if copies := [each for trial in trials for each in trial.duplicates]:
+        report.duplicates += copies
+        report.caveats.append(
+            "The same recording lay on both sides of a split. These duplicates were kept out of "
+            f"training when their twins were tested: {listing(each.name for each in copies)}."
+        )
+    if plan.remove_speaker_means:
+        report.caveats.append(
+            "Offline only: each speaker's mean was removed using all their rows, which a live "
+            "system has not yet heard."
+        )
+    return report
+
+
+def _choices(outcomes: Sequence[Outcome], trials: Sequence[Trial]) -> list[str]:
+    """The labels of the scored rows, as the models spell them."""
+    spellings = {label_key(label): label for trial in trials for label in trial.model.labels}
+    present = Dataset([outcome.row for outcome in outcomes]).labels
+    if len(present) == 1:
+        raise InputError(
+            f"only clips labelled {present[0]!r} are left, and a score needs two labels"
+        )
+    return [spellings.get(label_key(label), label) for label in present]
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [str(each) for each in value]
+    return value if isinstance(value, bool | int | float | None) else str(value)

@@ -1,0 +1,50 @@
+"""`train --fine-tune`: from a data set's rows to a tuned encoder."""
+
+from collections.abc import Iterator, Sequence
+
+from streamload import paths
+from streamload.corpora.dataset import Row
+from streamload.errors import InputError
+from streamload.frontend.frames import Floats
+from streamload.models.encoder import Encoder
+from streamload.progress import track
+from streamload_tools.encoder.holdout import held_out
+from streamload_tools.encoder.tuning import EPOCHS, fine_tune
+from streamload_tools.extraction.clips import samples_of
+
+
+def tuned_encoder(
+    rows: Sequence[Row],
+    noise_rows: Sequence[Row],
+    *,
+    epochs: int | None = None,
+    seed: int = 0,
+    resting_label: str | None = "neutral",
+) -> Encoder:
+    """Tune on all but the held-out speakers. A row whose label is None is ordinary speech."""
+    unheard = held_out(row.speaker_id for row in rows if row.speaker_id)
+    labelled = {row.speaker_id for row in rows if row.label is not None}
+    if None in labelled or not labelled & unheard:
+        raise InputError(
+            "--fine-tune needs a speaker for every labelled row and two or more speakers in a "
+            "corpus: the classifiers are checked on speakers that the encoder never heard"
+        )
+    heard = list(_read([row for row in rows if row.speaker_id not in unheard], "Reading clips"))
+    return fine_tune(
+        [samples for _, samples in heard],
+        [row.label for row, _ in heard],
+        [row.listed_id for row, _ in heard],
+        noises=[samples for _, samples in _read(noise_rows, "Reading noises") if samples.any()],
+        checkpoints=paths.cache_dir() / "checkpoints",
+        epochs=epochs or EPOCHS,
+        seed=seed,
+        resting_label=resting_label,
+    )
+
+
+def _read(rows: Sequence[Row], description: str) -> Iterator[tuple[Row, Floats]]:
+    for row in track(rows, description, len(rows)):
+        try:
+            yield row, samples_of(row)
+        except (InputError, FileNotFoundError):
+            continue  # training reads the same rows next, and reports those that it skips

@@ -1,0 +1,135 @@
+"""`streamload train`: from data on disk to a model folder and its report."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from streamload import corpora, parallel
+from streamload.corpora.dataset import Dataset, warn_of
+from streamload.corpora.loading import Paths, join
+from streamload.errors import InputError, StreamloadWarning
+from streamload.features.prosody import MEASURES
+from streamload.models import folder
+from streamload.models.model import Model
+from streamload_tools import report
+from streamload_tools.commands.fine_tune import tuned_encoder
+from streamload_tools.evaluation.summary import NO_SPEAKERS
+from streamload_tools.extraction.examples import prepare
+from streamload_tools.options import Options
+from streamload_tools.training.background import background_caveats
+from streamload_tools.training.card import card
+from streamload_tools.training.model import check_labels, fit, resting_label, speaking_task_rows
+from streamload_tools.training.plan import TrainingPlan
+from streamload_tools.training.recipes import fit_as_paper, fit_as_poster
+from streamload_tools.training.validation import check_validation, set_aside
+
+TOO_WEAK = (
+    "even this model's surest answers are too often wrong, so it gives probabilities but no labels"
+)
+
+
+class _Trained(NamedTuple):
+    model: Model
+    card: str
+    reports: dict[str, bytes]
+
+
+def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
+    """Train, write the model to `plan.out`, and return it as loaded from there.
+
+    The poster's recipe needs no `out`, and then only prints its table.
+    """
+    _refuse_unused(plan, options)
+    out = None if plan.out is None else Path(plan.out)
+    if out:
+        folder.check_destination(out)
+    with parallel.cluster(plan.scheduler):
+        trained = (_train_as_poster if plan.recipe == "poster" else _train)(data, plan, options)
+    if out is None:
+        return None
+    folder.save(trained.model, out, trained.card, trained.reports)
+    model = folder.load(out)
+    if model.spec.beats_chance and (model.ensemble.decision.thresholds >= 1).all():
+        warnings.warn(TOO_WEAK, StreamloadWarning, stacklevel=2)
+    return model
+
+
+def _refuse_unused(plan: TrainingPlan, options: Options) -> None:
+    if plan.fine_tune:
+        options.refuse("with --fine-tune, which starts from Whisper-tiny", encoder="whisper-tiny")
+    recipe, column = f"with --recipe {plan.recipe}", "speaking_task_column"
+    if plan.recipe == "paper":
+        options.refuse(recipe, column, "clusters", method_a=False, augment=0)
+    if plan.recipe == "poster":
+        options.refuse(
+            recipe, column, "features", encoder="none", window_s=3, method_a=True, augment=0
+        )
+    if plan.out is None:
+        options.refuse("without --out", "task", "resting_label")
+
+
+def _train_as_poster(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
+    dataset = corpora.load(data, label=plan.label, where=plan.where, columns=plan.columns)
+    poster = fit_as_poster(dataset, options)
+    print(poster.table)
+    return _Trained(poster.model, poster.card, {})
+
+
+def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
+    label, as_paper = plan.label, plan.recipe == "paper"
+    given, held, at_rest, sounds = corpora.load_each(
+        [(data, label), (plan.validation, label), (plan.ordinary, None), (plan.noise, None)],
+        where=plan.where,
+        columns=plan.columns,
+        features=[*options.features, f"!{options.speaking_task_column}"],
+    )
+    dataset = join([given, held]) if held.rows else given
+    dataset = replace(dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped])
+    _check(dataset, options, at_rest, sounds, fine_tune=plan.fine_tune)
+    if held.rows:
+        check_validation(dataset, range(len(given), len(dataset)))
+    resting = resting_label(dataset, options, needed=bool(at_rest.rows))
+    if as_paper:
+        options = replace(options, augment=0)
+
+    encoder = None
+    if plan.fine_tune:
+        encoder = tuned_encoder(
+            [*given.rows, *at_rest.rows],
+            sounds.rows,
+            epochs=plan.epochs,
+            seed=options.seed,
+            resting_label=resting,
+        )
+    examples = prepare(dataset, options, ordinary=at_rest.rows, noise=sounds.rows, encoder=encoder)
+    rows = None
+    if held.rows and examples.heard:
+        examples, rows = set_aside(examples, dataset.rows[len(given) :])
+    warn_of("skipped", examples.dataset.skipped)
+    caveats = background_caveats(examples)
+    for caveat in caveats:
+        warnings.warn(caveat, StreamloadWarning, stacklevel=2)
+    fitted = (
+        fit_as_paper(examples, options, rows)
+        if as_paper
+        else fit(examples, options, validation=rows)
+    )
+    if not any(row.speaker for row in dataset.rows):
+        warnings.warn(NO_SPEAKERS, StreamloadWarning, stacklevel=2)
+    text = card(fitted.model, examples.dataset, caveats, is_out_of_fold=not (as_paper or rows))
+    return _Trained(fitted.model, text, report.training_files(fitted, examples, caveats))
+
+
+def _check(
+    dataset: Dataset, options: Options, at_rest: Dataset, sounds: Dataset, *, fine_tune: bool
+) -> None:
+    """Stop before any long work on what would fail after it."""
+    check_labels(dataset)
+    speaking_task_rows(dataset, options)
+    has_table = any(part.features is not None for part in (dataset, at_rest, sounds))
+    if has_table and (at_rest.rows or sounds.rows or fine_tune):
+        raise InputError("--ordinary, --noise and --fine-tune need recordings, not a feature table")
+    options.check_suits(is_table=has_table)
+    if has_table and not set(dataset.feature_names or ()) <= set(MEASURES):
+        options.refuse("on a table whose columns streamload does not measure", "window_s")

@@ -1,0 +1,159 @@
+"""Running the test rows through the product's own pipeline."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from streamload import baselines, parallel, paths
+from streamload.corpora import Row, Skipped
+from streamload.corpora.spelling import value_key
+from streamload.errors import InputError
+from streamload.features.window import HOP_FRAMES
+from streamload.frontend.analyser import analyse
+from streamload.frontend.frames import Floats, Frames
+from streamload.messages import Prediction, Utterance
+from streamload.models.encoder import Encoder
+from streamload.models.model import Model
+from streamload.models.score import Score
+from streamload.pipeline.recording import classify, timeline
+from streamload_tools.evaluation.outcome import Answer, Live, Outcome
+from streamload_tools.evaluation.trial import Trial
+from streamload_tools.extraction.augment import CONDITIONS
+from streamload_tools.extraction.cache import cached, digest, front_end_digest
+from streamload_tools.extraction.clips import Noises, Take, fingerprint, row_fingerprint, samples_of
+
+ROWS_A_JOB = (40, 200)  # each job carries the model to its worker
+STREAM = "evaluation"
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """How the clips are played."""
+
+    windows: bool = True
+    condition: str | None = None
+    noises: Noises = field(default_factory=Noises)
+    seed: int = 0
+    cache: Path = field(default_factory=paths.cache_dir)
+
+    def frames(self, row: Row) -> tuple[Frames, str]:
+        """The frames under the condition, and the fingerprint of the clip as it is."""
+        frames = Take(row, cache=self.cache).frames()
+        mark = fingerprint(frames)
+        if self.condition and len(frames):
+            rng = np.random.default_rng([int(mark, 16), self.seed])
+            altered = CONDITIONS[self.condition](samples_of(row), rng, self.noises.samples)
+            key = digest(altered, front_end_digest())
+            frames = cached(self.cache, key, lambda: analyse(altered))
+        return frames, mark
+
+
+def listen(trials: Sequence[Trial], hearing: Hearing) -> list[list[Outcome | Skipped]]:
+    """For each trial, the outcome of each test row, or why it could not be read."""
+    if trials[0].test.features is not None:
+        return [list(_score_table(trial)) for trial in trials]
+    size = int(np.clip(sum(len(trial.test) for trial in trials) // 8, *ROWS_A_JOB))
+    jobs = [
+        (number, replace(trial, test=trial.test.subset(range(len(trial.test))[start:][:size])))
+        for number, trial in enumerate(trials)
+        for start in range(0, len(trial.test), size)
+    ]
+    heard = parallel.run(partial(_hear, hearing), [job for _, job in jobs], "Scoring clips")
+    outcomes: list[list[Outcome | Skipped]] = [[] for _ in trials]
+    for (number, _), part in zip(jobs, heard, strict=True):
+        outcomes[number] += part
+    return outcomes
+
+
+class _CachedEncoder(Encoder):
+    """Embeds each window once, however many variants, passes and runs ask for it."""
+
+    def __init__(self, encoder: Encoder, cache: Path) -> None:
+        self.__dict__.update(vars(encoder))
+        self._cache = cache
+
+    def embed(self, frames: Frames) -> Floats:
+        key = digest(frames["mfcc"], self.digest)
+        return cached(self._cache, key, partial(super().embed, frames))
+
+
+def _variants(trial: Trial, row: Row) -> dict[str, Model]:
+    variants = {"without_method_a": trial.without_method_a} if trial.without_method_a else {}
+    for name in trial.model.by_speaking_task:
+        if value_key(name) == value_key(row.value(trial.speaking_task_column)):
+            variants["by_speaking_task"] = trial.model.for_speaking_task(name)
+    return variants
+
+
+def _hear(hearing: Hearing, trial: Trial) -> list[Outcome | Skipped]:
+    encoder = trial.model.encoder and _CachedEncoder(trial.model.encoder, hearing.cache)
+    main = replace(trial.model, encoder=encoder)
+    _ = hearing.noises.samples  # read here, or an unreadable one would be blamed on every row
+
+    @lru_cache(8)
+    def baseline_of(speaker: str | None) -> Frames:
+        try:
+            return baselines.join(hearing.frames(row)[0] for row in trial.baselines[speaker])
+        except InputError as error:
+            raise InputError(f"its speaker's baseline cannot be read: {error}") from error
+
+    def outcome(row: Row) -> Outcome | Skipped:
+        try:
+            frames, mark = hearing.frames(row)
+            baseline = baseline_of(row.speaker_id) if trial.baselines else None
+        except InputError as error:  # the row's own fault; any other failure stops the run
+            return Skipped(row.name, row.fault(error))
+        play = partial(_play, row, mark, frames)
+        variants = {
+            name: play(replace(model, encoder=encoder), baseline, is_live=False)
+            for name, model in _variants(trial, row).items()
+        }
+        if trial.baselines:
+            variants["unenrolled"] = play(main, None, hearing.windows)
+        return replace(play(main, baseline, hearing.windows), variants=variants)
+
+    return [outcome(row) for row in trial.test.rows]
+
+
+def _play(
+    row: Row, mark: str, frames: Frames, model: Model, baseline: Frames | None, is_live: bool
+) -> Outcome:
+    (result,) = classify([frames], [model], name=STREAM, baseline=baseline)
+    answer = Answer(result.state, result.label, result.probabilities, result.members)
+    return Outcome(row, mark, answer, _live(frames, model, baseline) if is_live else None)
+
+
+def _live(frames: Frames, model: Model, baseline: Frames | None) -> Live:
+    utterances: list[list[Answer]] = [[]]
+    has_labelled_utterance = False
+    for message in timeline([frames], [model], name=STREAM, baseline=baseline):
+        if isinstance(message, Prediction):
+            utterances[-1].append(Answer(message.state, message.label, message.probabilities))
+        elif isinstance(message, Utterance):
+            utterances.append([])
+            has_labelled_utterance |= message.label is not None
+    return Live(utterances, len(frames) // HOP_FRAMES, has_labelled_utterance)
+
+
+def _score_table(trial: Trial) -> Iterator[Outcome]:
+    features = trial.test.features
+    assert features is not None
+    scores = trial.model.score_rows(features)
+    for row, values, score in zip(trial.test.rows, features, scores, strict=True):
+        outcome = partial(Outcome, row, row_fingerprint(values))
+        variants = {
+            name: outcome(answer_of(model, *model.score_rows(values[None])))
+            for name, model in _variants(trial, row).items()
+        }
+        yield outcome(answer_of(trial.model, score), variants=variants)
+
+
+def answer_of(model: Model, score: Score) -> Answer:
+    def by_label(probabilities: Floats) -> dict[str, float]:
+        return dict(zip(model.labels, probabilities.tolist(), strict=True))
+
+    label, members = model.label(score), {k: by_label(own) for k, own in score.members.items()}
+    return Answer("ok" if label else "uncertain", label, by_label(score.probabilities), members)

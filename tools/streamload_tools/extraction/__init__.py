@@ -1,0 +1,1 @@
+"""From rows to features: decoding, augmentation, the cache, and finding duplicates."""
