@@ -2,7 +2,7 @@
 
 from streamload.corpora.dataset import Dataset, Row, Skipped
 from streamload.corpora.loading import load, load_each
-from streamload.corpora.roles import Columns
+from streamload.corpora.roles import ColumnRoles
 from streamload.corpora.speakers import KnownSpeakers
 
-__all__ = ["Columns", "Dataset", "KnownSpeakers", "Row", "Skipped", "load", "load_each"]
+__all__ = ["ColumnRoles", "Dataset", "KnownSpeakers", "Row", "Skipped", "load", "load_each"]

@@ -159,7 +159,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Source:
+class DataArgument:
     """One DATA argument, read but not yet filtered or labelled."""
 
     path: Path

@@ -5,25 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from streamload.audio.folders import recordings_in
-from streamload.corpora.dataset import Dataset, Row, Skipped, Source, folder_name
-from streamload.corpora.layouts import recognise
-from streamload.corpora.layouts.layout import Columns, Layout
+from streamload.corpora.dataset import DataArgument, Dataset, Row, Skipped, folder_name
+from streamload.corpora.layouts import Cells, Layout, recognise
 from streamload.corpora.spelling import heading_key
 from streamload.errors import InputError
 
 SPLITS = frozenset(("train", "training", "dev", "devel", "val", "valid", "validation", "test"))
 
 
-def read_folder(folder: Path, label: str | None) -> Source:
+def read_folder(folder: Path, label: str | None) -> DataArgument:
     root = folder.resolve()
     files = [path.relative_to(root) for path in recordings_in(root)]
     if not files:
         raise InputError(f"{folder} holds no recordings and no manifest.csv")
     layout = recognise([(root / file).as_posix() for file in files])
     if layout and not _is_sorted_by_hand(files, layout):
-        return Source(folder, _published(root, files, layout))
+        return DataArgument(folder, _published(root, files, layout))
     corpus = layout.name if layout else folder_name(folder)
-    return Source(folder, Dataset(_label_folders(root, files, corpus, label)))
+    return DataArgument(folder, Dataset(_label_folders(root, files, corpus, label)))
 
 
 def _is_sorted_by_hand(files: Sequence[Path], layout: Layout) -> bool:
@@ -35,19 +34,19 @@ def _is_sorted_by_hand(files: Sequence[Path], layout: Layout) -> bool:
 
 
 def _published(root: Path, files: Sequence[Path], layout: Layout) -> Dataset:
-    takes: dict[tuple[str, ...], tuple[Path, Columns]] = {}
+    clips: dict[tuple[str, ...], tuple[Path, Cells]] = {}
     skipped = []
-    # The makers ship a take in several formats; the first found stands for it.
+    # The makers ship a recording in several formats; the first found stands for it.
     for file in sorted(files, key=lambda file: file.suffix.lower() != ".wav"):
         if columns := layout.describe((root / file).as_posix()):
-            takes.setdefault(tuple(columns.values()), (file, columns | _split(file)))
+            clips.setdefault(tuple(columns.values()), (file, columns | _split(file)))
         else:
             skipped.append(Skipped(file.as_posix(), f"not named as {layout.name}'s sound is"))
     if layout.annotate:
-        layout.annotate(root, [columns for _, columns in takes.values()])
+        layout.annotate(root, [columns for _, columns in clips.values()])
     rows = [
         Row(file.as_posix(), root / file, None, columns["speaker"], layout.name, columns=columns)
-        for file, columns in sorted(takes.values(), key=lambda take: take[0])
+        for file, columns in sorted(clips.values(), key=lambda clip: clip[0])
     ]
     return Dataset(rows, skipped)
 

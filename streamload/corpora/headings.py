@@ -16,6 +16,7 @@ SPEAKER = tuple(
 NAME = (*FILE, "file_id", "name", "clip", "recording", "utterance")
 KNOWN = frozenset((*NAME, *SPEAKER, "start", "end"))
 
+TIMES = ("start", "end", "duration")
 TIME_WORDS = {
     "start": "start|begin|beg|onset",
     "end": "end|stop|finish",

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from streamload.corpora.dataset import Dataset, Row, Source
+from streamload.corpora.dataset import DataArgument, Dataset, Row
 from streamload.corpora.folder import read_folder
 from streamload.corpora.manifest import read_manifest
-from streamload.corpora.roles import Columns, Roles
+from streamload.corpora.roles import ColumnRoles, Roles
 from streamload.corpora.sheets import READERS, read_sheet
 from streamload.corpora.sheets.sheet import Sheet
 from streamload.corpora.spelling import (
@@ -35,7 +35,7 @@ def load(
     label: str | None,
     where: Iterable[str] = (),
     features: Sequence[str] = (),
-    columns: Columns = (),
+    columns: ColumnRoles = (),
 ) -> Dataset:
     """Read manifests, folders or feature tables into one dataset.
 
@@ -53,7 +53,7 @@ def load_each(
     *,
     where: Iterable[str] = (),
     features: Sequence[str] = (),
-    columns: Columns = (),
+    columns: ColumnRoles = (),
     measures: Sequence[str] | None = None,
 ) -> list[Dataset]:
     """A dataset for each pair of paths and label, under conditions that they all share.
@@ -68,23 +68,26 @@ def load_each(
     ]
     sheets = [each for found, _ in opened for each in found if isinstance(each, Sheet)]
     roles.check([heading for sheet in sheets for heading in sheet.columns])
-    read = []
-    for found, label in opened:
-        sources = []
-        for each in found:
-            source = (
-                _read(each, label, roles, features, measures)
-                if isinstance(each, Sheet)
-                else read_folder(each, label)
-            )
-            sources.append(source)
-            measures = measures or source.dataset.feature_names  # the first table decides
-        read.append((sources, label))
+
+    def read(found: Sheet | Path, label: str | None) -> DataArgument:
+        nonlocal measures
+        if isinstance(found, Path):
+            return read_folder(found, label)
+        own = roles.within(found)
+        has_measures = measures and set(measures) <= set(found.columns)
+        is_table = has_measures or any(not each.startswith("!") for each in features)
+        if not is_table and (heading := file_column(found, own, label)):
+            return read_manifest(found, own, heading)
+        table = read_table(found, own, label, measures or features)
+        measures = measures or table.dataset.feature_names  # the first table decides
+        return table
+
+    arguments = [([read(each, label) for each in found], label) for found, label in opened]
     for condition in conditions:
-        condition.check([source for sources, _ in read for source in sources])
+        condition.check([data for given, _ in arguments for data in given])
     return [
-        _without_repeats(join([_pick(source, label, conditions) for source in sources]))
-        for sources, label in read
+        _without_repeats(join([_pick(data, label, conditions) for data in given]))
+        for given, label in arguments
     ]
 
 
@@ -105,42 +108,27 @@ def _open(path: Path, label: str | None, roles: Roles) -> Sheet | Path:
     return sheet
 
 
-def _read(
-    sheet: Sheet,
-    label: str | None,
-    roles: Roles,
-    features: Sequence[str],
-    measures: Sequence[str] | None,
-) -> Source:
-    roles = roles.within(sheet)
-    has_measures = measures and set(measures) <= set(sheet.columns)
-    is_table = has_measures or any(not each.startswith("!") for each in features)
-    if not is_table and (heading := file_column(sheet, roles, label)):
-        return read_manifest(sheet, roles, heading)
-    return read_table(sheet, roles, label, measures or features)
-
-
-def _pick(source: Source, label: str | None, conditions: Sequence[Condition]) -> Dataset:
-    """The source's usable rows that meet the conditions, labelled."""
-    if label and heading_key(label) not in source.headings:
-        known = listing(source.headings)
-        raise InputError(f"{source.path} has no column {label!r}; its columns are {known}")
-    rows = source.dataset.rows
-    applying = [condition for condition in conditions if condition.applies_to(source)]
+def _pick(data: DataArgument, label: str | None, conditions: Sequence[Condition]) -> Dataset:
+    """The data's usable rows that meet the conditions, labelled."""
+    if label and heading_key(label) not in data.headings:
+        known = listing(data.headings)
+        raise InputError(f"{data.path} has no column {label!r}; its columns are {known}")
+    rows = data.dataset.rows
+    applying = [condition for condition in conditions if condition.applies_to(data)]
     chosen = [i for i, row in enumerate(rows) if all(each.accepts(row) for each in applying)]
     if not chosen:
         texts = listing(condition.text for condition in applying)
-        raise InputError(f"no row of {source.path} meets --where {texts}")
-    dataset = source.dataset.subset(chosen)
+        raise InputError(f"no row of {data.path} meets --where {texts}")
+    dataset = data.dataset.subset(chosen)
     if label:
         dataset = replace(dataset, rows=[replace(r, label=r.value(label)) for r in dataset.rows])
     faults = _unusable(dataset.rows) if label else {}
-    faults |= {new: source.faults[old] for new, old in enumerate(chosen) if old in source.faults}
+    faults |= {new: data.faults[old] for new, old in enumerate(chosen) if old in data.faults}
     usable = dataset.without(faults)
     if not usable.rows:
         first = usable.skipped[-len(faults)]
-        raise InputError(f"no row of {source.path} can be used; {first.name!r}: {first.reason}")
-    _warn_of_gaps(source.path, usable)
+        raise InputError(f"no row of {data.path} can be used; {first.name!r}: {first.reason}")
+    _warn_of_gaps(data.path, usable)
     return usable
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from streamload.audio.files import duration_s
 from streamload.audio.folders import SUFFIXES
-from streamload.corpora.dataset import Dataset, Row, Source
+from streamload.corpora.dataset import DataArgument, Dataset, Row
 from streamload.corpora.roles import Roles, described_rows
 from streamload.corpora.segments import Segments
 from streamload.corpora.sheets.sheet import Sheet
@@ -21,7 +21,7 @@ LONG_S = 100  # few segments are as long in seconds, and few are shorter in mill
 FAR_BEYOND = 10  # times the length of a recording
 
 
-def read_manifest(sheet: Sheet, roles: Roles, file_heading: str) -> Source:
+def read_manifest(sheet: Sheet, roles: Roles, file_heading: str) -> DataArgument:
     files = [name.replace("\\", "/") for name in sheet.text(file_heading)]
     segments, recordings = Segments(sheet, roles, files), _Recordings(sheet)
     rows, faults = described_rows(sheet, files, roles), {}
@@ -35,8 +35,9 @@ def read_manifest(sheet: Sheet, roles: Roles, file_heading: str) -> Source:
             )
         except ValueError as fault:
             faults[index] = f"{fault} (line {sheet.lines[index]})"
-    _check_unit(sheet, rows, segments.unitless)
-    return Source(sheet.path, Dataset(rows), faults)
+    unitless = [name for role, name in segments.headings.items() if not segments.units_s[role]]
+    _check_unit(sheet, rows, unitless)
+    return DataArgument(sheet.path, Dataset(rows), faults)
 
 
 def columns_of_recordings(sheet: Sheet) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from streamload.corpora import headings
 from streamload.corpora.dataset import Row, folder_name
+from streamload.corpora.headings import TIMES
 from streamload.corpora.layouts import recognise
 from streamload.corpora.sheets.sheet import Sheet
 from streamload.corpora.spelling import heading_key, is_missing, listing
@@ -16,9 +17,8 @@ USUAL = {
     "session": ("session",),
     "block": ("block",),
 }
-TIMES = ("start", "end", "duration")
 
-Columns = Sequence[str] | Mapping[str, str]
+ColumnRoles = Sequence[str] | Mapping[str, str]
 """Texts such as "start=Onset", or a heading for each role."""
 
 
@@ -30,7 +30,7 @@ class Roles:
     units_s: Mapping[str, float] = field(default_factory=dict)  # as in `start_ms=From`
 
     @classmethod
-    def parse(cls, columns: Columns) -> "Roles":
+    def parse(cls, columns: ColumnRoles) -> "Roles":
         if isinstance(columns, Mapping):
             columns = [f"{role}={heading or ''}" for role, heading in columns.items()]
         named, units_s = {}, {}

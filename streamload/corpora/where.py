@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from streamload.corpora.dataset import Row, Source
+from streamload.corpora.dataset import DataArgument, Row
 from streamload.corpora.spelling import heading_key, label_key, listing, value_key
 from streamload.errors import InputError, StreamloadWarning
 
@@ -32,21 +32,21 @@ class Condition:
         keys = frozenset(map(label_key, values.split(",")))
         return cls(text, corpus, column.strip(), keys, operator == "!=")
 
-    def applies_to(self, source: Source) -> bool:
-        return self._names(source) and heading_key(self.column) in source.headings
+    def applies_to(self, data: DataArgument) -> bool:
+        return self._names(data) and heading_key(self.column) in data.headings
 
     def accepts(self, row: Row) -> bool:
         return (label_key(row.value(self.column)) in self.values) != self.is_negated
 
-    def check(self, sources: Sequence[Source]) -> None:
+    def check(self, given: Sequence[DataArgument]) -> None:
         """Refuse a slip of the pen, which could leave test speakers in the training data."""
-        named = [source for source in sources if self._names(source)]
+        named = [data for data in given if self._names(data)]
         if not named:
-            known = listing(source.names[0] for source in sources)
+            known = listing(data.names[0] for data in given)
             raise InputError(f"--where {self.text!r} names no corpus here; there are {known}")
-        rows = [row for source in named if self.applies_to(source) for row in source.dataset.rows]
+        rows = [row for data in named if self.applies_to(data) for row in data.dataset.rows]
         if not rows:
-            known = listing(heading for source in named for heading in source.headings)
+            known = listing(heading for data in named for heading in data.headings)
             raise InputError(
                 f"--where {self.text!r}: there is no column {self.column!r}; there are {known}"
             )
@@ -60,5 +60,5 @@ class Condition:
                 raise InputError(message)
             warnings.warn(message, StreamloadWarning, stacklevel=2)
 
-    def _names(self, source: Source) -> bool:
-        return self.corpus is None or value_key(self.corpus) in map(value_key, source.names)
+    def _names(self, data: DataArgument) -> bool:
+        return self.corpus is None or value_key(self.corpus) in map(value_key, data.names)

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamload.corpora.sheets import read_sheet
-from streamload.corpora.sheets.numbers import Numbers
 from streamload.corpora.sheets.sheet import MAX_COLUMNS
 from streamload.errors import InputError, StreamloadWarning
 
@@ -24,7 +23,7 @@ def sheet_of(folder, text, name="table.csv"):
 def assert_is_clean(sheet):
     assert sheet.text(sheet.find("speaker")) == ["03", "04"]
     assert sheet.text(sheet.find("load")) == ["low", "high"]
-    assert Numbers(sheet).parse(sheet.find("pitch")).values.tolist() == [120.5, 1180.25]
+    assert sheet.numbers(sheet.find("pitch")).values.tolist() == [120.5, 1180.25]
 
 
 @pytest.mark.parametrize(
@@ -107,26 +106,26 @@ def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, name, content, c
 
 def test_a_comma_that_could_mean_either_is_not_guessed(tmp_path):
     with pytest.raises(InputError, match="decimals or thousands"):
-        Numbers(sheet_of(tmp_path, 'load,pitch\nlow,"1,250"\n')).parse("pitch")
+        sheet_of(tmp_path, 'load,pitch\nlow,"1,250"\n').numbers("pitch")
 
 
 def test_missing_values_are_nan_and_ids_are_not_numbers(tmp_path):
     sheet = sheet_of(tmp_path, "load,pitch\na,--undefined--\nb,\nc,1_2\nd,\u22121.5\n")
-    values, unreadable = Numbers(sheet).parse("pitch")
+    values, unreadable = sheet.numbers("pitch")
     assert [math.isnan(value) for value in values] == [True, True, True, False]
     assert (values[3], unreadable) == (-1.5, [2])
 
 
 def test_a_spreadsheets_forms_of_a_negative_number(tmp_path):
     sheet = sheet_of(tmp_path, "load,x\na,(1.5)\nb,0.25-\nc,2.5\n")
-    assert Numbers(sheet).parse("x").values.tolist() == [-1.5, -0.25, 2.5]
+    assert sheet.numbers("x").values.tolist() == [-1.5, -0.25, 2.5]
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=8))
 def test_any_numbers_survive_decimal_commas(tmp_path_factory, numbers):
     text = "load;x\n" + "".join(f"low;{number!r}\n".replace(".", ",") for number in numbers)
     sheet = sheet_of(tmp_path_factory.mktemp("sheet"), text)
-    assert Numbers(sheet).parse("x").values.tolist() == numbers
+    assert sheet.numbers("x").values.tolist() == numbers
 
 
 @given(st.text('ab1,;\t."\n\r ', max_size=60))

@@ -1,21 +1,20 @@
-"""Files of rows and columns. A format is one module, listed in `READERS`."""
+"""Files of rows and columns. A format is one function, listed in `READERS`."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from streamload.corpora import headings
-from streamload.corpora.sheets import arff, delimited, parquet, xlsx
+from streamload.corpora.sheets.binary import read_parquet, read_workbook
 from streamload.corpora.sheets.sheet import Sheet
+from streamload.corpora.sheets.text import read_arff, read_delimited
 from streamload.corpora.spelling import heading_key
 from streamload.errors import InputError
 
 READERS = {
-    ".csv": delimited.read,
-    ".tsv": delimited.read,
-    ".txt": delimited.read,
-    ".xlsx": xlsx.read,
-    ".parquet": parquet.read,
-    ".arff": arff.read,
+    **dict.fromkeys((".csv", ".tsv", ".txt"), read_delimited),
+    ".xlsx": read_workbook,
+    ".parquet": read_parquet,
+    ".arff": read_arff,
 }
 
 
@@ -25,8 +24,6 @@ def read_sheet(path: Path, expected: Iterable[str] = ()) -> Sheet:
     if reader is None:
         raise InputError(f"{path} is not a folder or one of these formats: {', '.join(READERS)}")
     try:
-        if reader is delimited.read and arff.is_arff(path):
-            reader = arff.read
         return reader(path, headings.KNOWN | {heading_key(name) for name in expected})
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8' or .xlsx") from None
