@@ -1,8 +1,9 @@
-"""Microphones, through PortAudio, each opened at its own rate."""
+"""Microphones, through PortAudio, each opened at its own rate, and again when it comes back."""
 
 import math
 import threading
 import time
+import warnings
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,16 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamload.audio.block import WAIT_S, Block
+from streamload.audio.chunk import WAIT_S, AudioChunk
 from streamload.audio.clock import Offset
 from streamload.audio.resample import Conditioner
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload.frontend.frames import FRAME_SAMPLES, RATE_HZ, STEP_SAMPLES, Floats
 
 CALLBACKS_PER_S = 10  # each one wakes the process, which is most of what silence costs
 CALLBACK_SAMPLES = RATE_HZ // CALLBACKS_PER_S
 BACKLOG_S = 60  # how much waits for a reader that has stalled
 LOST_AFTER_S = 1.5
+RETRY_S = 2.0  # looking for devices probes every sound card
 CLOCK_MEMORY_S = 2.0
 MME_NAME_LENGTH = 31  # Windows's oldest sound system cuts names here
 KERNEL_STREAMING = "Windows WDM-KS"  # lists a device's pins, under names of its own
@@ -144,11 +146,11 @@ class Microphone:
         self._enough = threading.Event()
         self._overflowed = False
         self._callbacks_wanted = 0
-        self._block_samples = self.device.rate_hz // CALLBACKS_PER_S
+        self._callback_samples = self.device.rate_hz // CALLBACKS_PER_S
         try:
             self._stream = sound.RawInputStream(
                 self.device.rate_hz,
-                self._block_samples,
+                self._callback_samples,
                 self.device.number,
                 self._channels,
                 "float32",
@@ -157,7 +159,7 @@ class Microphone:
             self._stream.start()
         except sound.PortAudioError as error:
             raise DeviceLost(f"cannot open {self.device.name!r}: {error}") from error
-        self._heard_at = time.monotonic()
+        self._arrived_at = time.monotonic()
 
     def _start_afresh(self) -> None:
         self._conditioner = Conditioner(self.device.rate_hz, self._channel)
@@ -177,7 +179,7 @@ class Microphone:
         if len(self._arrived) >= self._callbacks_wanted:
             self._enough.set()
 
-    def read(self, wanted: int) -> Block:
+    def read(self, wanted: int) -> AudioChunk:
         """Sleep until about `wanted` samples at 16 kHz have come, but no longer than WAIT_S."""
         needed = math.ceil((self._resampled + wanted) / CALLBACK_SAMPLES)
         self._callbacks_wanted = max(1, needed - self._callbacks_read)
@@ -185,26 +187,26 @@ class Microphone:
         if len(self._arrived) < self._callbacks_wanted:
             self._enough.wait(WAIT_S)
         if arrived := [self._arrived.popleft() for _ in range(len(self._arrived))]:
-            self._heard_at = time.monotonic()
+            self._arrived_at = time.monotonic()
             return self._condition(arrived)
         # When a device or its server goes, the callbacks stop and nothing is raised.
-        if time.monotonic() - self._heard_at > LOST_AFTER_S:
+        if time.monotonic() - self._arrived_at > LOST_AFTER_S:
             raise DeviceLost(f"{self.device.name!r} has stopped: is it still plugged in?")
-        return Block()
+        return AudioChunk()
 
-    def _condition(self, arrived: list[tuple[bytes, float]]) -> Block:
+    def _condition(self, arrived: list[tuple[bytes, float]]) -> AudioChunk:
         after_gap, self._overflowed = self._overflowed, False
         if after_gap:
             self._start_afresh()
         for _, arrival in arrived:
             self._callbacks_read += 1
-            read_s = self._callbacks_read * self._block_samples / self.device.rate_hz
+            read_s = self._callbacks_read * self._callback_samples / self.device.rate_hz
             began = self._clock.update(read_s, arrival)
         raw = np.frombuffer(b"".join(data for data, _ in arrived), np.float32)
         samples = self._conditioner.push(raw.reshape(-1, self._channels))
         skipped = max(0, self._to_skip - self._resampled)
         self._resampled += len(samples)
-        return Block(samples[skipped:], began + self._resampled / RATE_HZ, after_gap)
+        return AudioChunk(samples[skipped:], began + self._resampled / RATE_HZ, after_gap)
 
     def close(self) -> None:
         self._stream.close()
@@ -221,3 +223,60 @@ def listen(device: str | None = None) -> Iterator[Iterator[Floats]]:
 
     with closing(Microphone(device)) as microphone:
         yield chunks()
+
+
+class MicrophoneSource:
+    """Reports a lost device as a problem, and keeps trying to open it again.
+
+    Looking for devices ends every stream of the process, and a frozen sound server hangs it, so
+    there is one of these to a process. A name that matches nothing is refused unless `wait` is set.
+    """
+
+    live = True
+
+    def __init__(self, name: str | None, *, channel: int | None = None, wait: bool = False) -> None:
+        self.rate_hz: int | None = None
+        self._name, self._channel = name, channel
+        self._microphone: Microphone | None = None
+        self._problem: str | None = None
+        self._tried_at = 0.0
+        try:
+            choose(name, devices())
+        except DeviceLost as error:
+            if isinstance(error, UnknownDevice) and not wait:
+                raise
+
+    def start(self) -> str | None:
+        try:
+            if self._tried_at:
+                rescan()
+            self._microphone = Microphone(self._name, self._channel)
+        except DeviceLost as error:
+            self._lose(error)
+        else:
+            self.rate_hz, self._problem = self._microphone.device.rate_hz, None
+        self._tried_at = time.monotonic()
+        return self._problem
+
+    def stop(self) -> None:
+        if self._microphone:
+            self._microphone.close()
+        self._microphone = None
+
+    def read(self, wanted: int) -> AudioChunk:
+        if self._microphone and not self._problem:
+            try:
+                return self._microphone.read(wanted)
+            except DeviceLost as error:
+                self._lose(error)  # closing may hang, so the news goes out first
+        else:
+            self.stop()
+            time.sleep(WAIT_S)
+            if time.monotonic() - self._tried_at >= RETRY_S:
+                self.start()
+        return AudioChunk(problem=self._problem)
+
+    def _lose(self, error: DeviceLost) -> None:
+        if not self._problem:
+            warnings.warn(f"{error} (waiting for it)", StreamloadWarning, stacklevel=1)
+        self._problem = str(error)

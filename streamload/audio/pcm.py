@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from streamload.audio.block import WAIT_S, Block
+from streamload.audio.chunk import WAIT_S, AudioChunk
 from streamload.audio.resample import Conditioner
 from streamload.errors import StreamloadWarning
 from streamload.frontend.frames import Floats
@@ -49,15 +49,15 @@ class PcmSource:
     def stop(self) -> None:
         self._is_discarding = self.live
 
-    def read(self, wanted: int) -> Block:
+    def read(self, wanted: int) -> AudioChunk:
         try:
             arrived = self._reads.get(timeout=WAIT_S)
         except queue.Empty:
-            return Block()
+            return AudioChunk()
         if arrived is None:
-            return Block(self._conditioner.flush(), last=True)
+            return AudioChunk(self._conditioner.flush(), last=True)
         data, arrival = arrived
-        return Block(self._condition(data), arrival)
+        return AudioChunk(self._condition(data), arrival)
 
     def _condition(self, data: bytes) -> Floats:
         return self._conditioner.push(np.frombuffer(data, self._type).reshape(-1, self._channels))

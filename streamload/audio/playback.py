@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from streamload.audio.block import Block
+from streamload.audio.chunk import AudioChunk
 from streamload.audio.files import decode
 from streamload.audio.track import open_track
 from streamload.errors import InputError, StreamloadWarning
@@ -42,7 +42,7 @@ class FileSource:
     def stop(self) -> None:
         """The file simply waits."""
 
-    def read(self, wanted: int) -> Block:
+    def read(self, wanted: int) -> AudioChunk:
         try:
             while len(self._decoded) <= wanted and (chunk := next(self._chunks, None)) is not None:
                 self._decoded = np.concatenate((self._decoded, chunk))
@@ -53,7 +53,7 @@ class FileSource:
         if (early_s := self._due - time.monotonic()) > 0:
             time.sleep(early_s)
         late_s = time.monotonic() - self._due
-        return Block(samples, time.time() - late_s, last=not len(self._decoded))
+        return AudioChunk(samples, time.time() - late_s, last=not len(self._decoded))
 
 
 def _own_rate_hz(path: Path, track: int | None) -> int | None:

@@ -11,14 +11,14 @@ from streamload.errors import InputError
 from streamload.names import as_name, check_name, distinct_names
 
 if TYPE_CHECKING:
-    from streamload.audio.block import Block
+    from streamload.audio.chunk import AudioChunk
 
 SampleType = Literal["int16", "int32", "float32", "uint8"]
 SAMPLE_BYTES: dict[SampleType, int] = {"int16": 2, "int32": 4, "float32": 4, "uint8": 1}
 Channels = Annotated[int, msgspec.Meta(ge=1, le=MAX_CHANNELS)]
 
 
-class Source(Protocol):
+class AudioSource(Protocol):
     """Sound that is read as it comes. `stop` holds it, and `start` goes on."""
 
     live: bool  # whether it is better lost than late
@@ -29,7 +29,7 @@ class Source(Protocol):
 
     def stop(self) -> None: ...
 
-    def read(self, wanted: int) -> "Block":
+    def read(self, wanted: int) -> "AudioChunk":
         """Wait for about `wanted` samples, but never for a whole second."""
 
 
@@ -92,10 +92,10 @@ def parse(texts: list[str]) -> list[SourceSpec]:
     return [spec for _, spec in found]
 
 
-def open_source(spec: SourceSpec, options: InputOptions) -> Source:
+def open_source(spec: SourceSpec, options: InputOptions) -> AudioSource:
     """Only the libraries of this kind of source are loaded: FFmpeg alone is tens of megabytes."""
     if spec.kind == "mic":
-        from streamload.audio.reconnect import MicrophoneSource
+        from streamload.audio.microphone import MicrophoneSource
 
         return MicrophoneSource(spec.target, channel=options.channel, wait=options.wait_for_device)
     if spec.kind == "file":

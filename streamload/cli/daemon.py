@@ -1,9 +1,7 @@
 """`demo`, `run` and `start`."""
 
-import inspect
 import os
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,40 +20,7 @@ DEMO_CLIP = Path(__file__).parents[1] / "assets" / "demo.opus"
 AsJson = Annotated[bool, typer.Option("--json", help="Print each message as a line of JSON.")]
 
 
-def _settings(
-    source: flags.Sources = None,
-    channel: flags.Channel = None,
-    track: flags.Track = None,
-    wait_for_device: flags.WaitForDevice = None,
-    rate: flags.Rate = None,
-    channels: flags.Channels = None,
-    sample_type: flags.SampleType = None,
-    live: flags.Live = None,
-    model: flags.Models = None,
-    speaker: flags.Speakers = None,
-    speaking_task: flags.SpeakingTask = None,
-    workers: flags.Workers = None,
-    publish: flags.Publish = None,
-    log: flags.Log = None,
-    listen: flags.Listen = None,
-    secure: flags.Secure = None,
-    config: flags.Config = None,
-) -> "Settings":
-    given = dict(locals())
-    from streamload.daemon.settings import load
-
-    return load(given.pop("config"), **given)
-
-
-def _takes_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads a signature, so put the flags of `_settings` in place of `**given`."""
-    *own, _ = inspect.signature(command).parameters.values()
-    shared = inspect.signature(_settings).parameters.values()
-    command.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
-    return command
-
-
-@_takes_settings
+@flags.with_flags(flags.DAEMON)
 def run(
     as_json: AsJson = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Only publish; print nothing.")] = False,
@@ -67,18 +32,21 @@ def run(
     """
     if as_json and quiet:
         raise InputError("--json would have no effect with --quiet: --log FILE keeps the messages")
-    _run(_settings(**given), as_json, quiet)
+    from streamload.daemon.settings import load
+
+    _run(load(given.pop("config"), **given), as_json, quiet)
 
 
-@_takes_settings
+@flags.with_flags(flags.DAEMON)
 def start(**given: Any) -> None:
     """Start the daemon in the background, and print its endpoint once it is ready.
 
     Example: streamload start --log study.jsonl --publish tcp://127.0.0.1:5556
     """
-    from streamload.daemon import background
+    from streamload.daemon.settings import load
+    from streamload.daemon.supervisor import background
 
-    print(background.start(_settings(**given)))
+    print(background.start(load(given.pop("config"), **given)))
 
 
 def demo(as_json: AsJson = False) -> None:
@@ -100,7 +68,7 @@ def demo(as_json: AsJson = False) -> None:
 
 
 def _run(settings: "Settings", as_json: bool, quiet: bool = False) -> None:
-    from streamload.daemon import foreground
+    from streamload.daemon.supervisor import foreground
 
     if quiet:
         foreground.run(settings, None)

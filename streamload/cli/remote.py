@@ -1,6 +1,6 @@
 """`capture` and `keys`: streams from one machine, inference on another."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from streamload.errors import InputError
 from streamload.text import tell
 
 
+@flags.with_flags(flags.CAPTURE)
 def capture(
     connect: Annotated[
         list[str],
@@ -18,25 +19,16 @@ def capture(
     server_key: Annotated[
         str | None, typer.Option(metavar="KEY", help="What `streamload keys` prints on the host.")
     ] = None,
-    source: flags.Sources = None,
-    channel: flags.Channel = None,
-    track: flags.Track = None,
-    wait_for_device: flags.WaitForDevice = None,
-    rate: flags.Rate = None,
-    channels: flags.Channels = None,
-    sample_type: flags.SampleType = None,
-    live: flags.Live = None,
+    **given: Any,
 ) -> None:
     """Capture here, and send the frames to a daemon on another machine.
 
     Example: streamload capture --source booth1=mic --connect tcp://lab:7000 --server-key KEY
     """
-    given = {
-        name: value for name, value in locals().items() if name not in ("connect", "server_key")
-    }
-    from streamload.daemon import remote, settings
+    from streamload.daemon import settings
+    from streamload.daemon.supervisor import foreground
 
-    remote.feed(settings.from_flags(**given), connect, server_key)
+    foreground.run_capture(settings.from_flags(**given), connect, server_key)
 
 
 def keys(

@@ -1,4 +1,1 @@
-"""The processes: capture and inference, and the supervisor that keeps them alive.
-
-The supervisor's modules import neither NumPy nor onnxruntime.
-"""
+"""Three kinds of process, each in its own package, and beside them what they share."""

@@ -13,16 +13,16 @@ from streamload import baselines
 from streamload.audio.microphone import Microphone, devices
 from streamload.audio.sources import SourceSpec
 from streamload.daemon import control, protocol, settings
-from streamload.daemon.feed import clips
-from streamload.daemon.served import CLIPPING_HINT, ZEROS_HINT
+from streamload.daemon.capture.packetiser import clips
+from streamload.daemon.inference.monitored_stream import CLIPPING_HINT, ZEROS_HINT
 from streamload.errors import InputError, StreamloadError
 from streamload.frontend.frames import RATE_HZ
 from streamload.models.folder import load_all
 from streamload.waiting import short_waits
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
-LISTEN_S = 2
+SAMPLE_S = 2
 HUNG_S = 15
 QUIET_DB = -50
 
@@ -52,7 +52,7 @@ def examine(config: Path | None, **flags: Any) -> Iterator[Finding]:
     yield _check("daemon", _daemon)
 
 
-def apart(function: Callable[..., Result], *arguments: Any) -> Result:
+def apart(function: Callable[..., Returned], *arguments: Any) -> Returned:
     """Call `function` in a process that can be killed: a frozen sound server hangs its clients."""
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the child would print a traceback
     with multiprocessing.get_context("spawn").Pool(1) as pool:
@@ -74,7 +74,7 @@ def _check(subject: str, check: Callable[..., str], *arguments: Any) -> Finding:
 def _level(spec: SourceSpec, channel: int | None) -> str:
     samples = np.empty(0, np.float32)
     with closing(Microphone(spec.target, channel)) as microphone:
-        while (wanted := LISTEN_S * RATE_HZ - len(samples)) > 0:
+        while (wanted := SAMPLE_S * RATE_HZ - len(samples)) > 0:
             samples = np.concatenate((samples, microphone.read(wanted).samples))
     device = f"{microphone.device.name!r} at {microphone.device.rate_hz} Hz"
     if not samples.any() or clips(samples):

@@ -10,7 +10,7 @@ from streamload.messages import Message, Status
 FRAMES_PER_S = 100  # as in the front end, which the supervisor does not import
 PATIENCE_S = 2.0  # a child that is silent for this long is killed
 STARTING_S = 30.0
-MAX_AGE_S = 1.0  # live audio that is older is dropped unheard
+MAX_AGE_S = 1.0  # live audio that is older is dropped unscored
 MAX_DELAY_S = 1.5  # and a live prediction that is older is never published
 
 Phase = Literal["starting", "held", "running", "done"]
@@ -30,7 +30,7 @@ class Position(NamedTuple):
 class Checkpoint(msgspec.Struct):
     """How far a stream has been published, which is all that its next worker needs to know."""
 
-    take: str | None = None
+    capture_id: str | None = None
     published_to: int = 0  # the windows that end by this frame have had their messages
     replay_from: int = 0  # and so have the utterances that start before this one
     lost_from: int | None = None  # what does not come again is lost from here; None in a pause
@@ -43,7 +43,7 @@ class CaptureJob(Struct):
     sources: list[SourceSpec]
     options: InputOptions
     endpoint: str
-    take: str
+    capture_id: str
     remote: bool = False
     server_key: str | None = None
     restarts: int = 0
@@ -95,13 +95,13 @@ class Swap(Struct):
 # Reports come from a child.
 
 
-class Beat(Struct):
+class Heartbeat(Struct):
     phase: Phase
     patience_s: float
     positions: dict[str, Position] | None = None  # of each source that has not ended
 
 
-class Publish(Struct):
+class MessageBatch(Struct):
     messages: list[Message]
     live: bool
     checkpoint: Checkpoint | None  # after these messages; None if the stream has ended
@@ -154,7 +154,7 @@ class Overview(Struct, tag="daemon", kw_only=True):
     at_chance: list[str]  # the models that did no better than chance in training
     uptime_s: float
     late_predictions: int  # withheld for their age
-    unlogged_messages: int  # missing from the journal, as when the disk is full
+    unlogged_messages: int  # missing from the message_log, as when the disk is full
     log: str
     streams: list[StreamOverview]
     processes: list[Process]
@@ -162,10 +162,10 @@ class Overview(Struct, tag="daemon", kw_only=True):
 
 Order = Run | Reload | Finish | Swap
 Request = Run | Reload | Finish | Mark | Inspect
-Report = Beat | Publish | Prepared | Loaded | Warned | Failed
+Notice = Heartbeat | MessageBatch | Prepared | Loaded | Warned | Failed
 
 encode = msgspec.msgpack.encode
 decode_order = msgspec.msgpack.Decoder(Order).decode
 decode_request = msgspec.msgpack.Decoder(Request).decode
-decode_report = msgspec.msgpack.Decoder(Report).decode
+decode_notice = msgspec.msgpack.Decoder(Notice).decode
 decode_reply = msgspec.msgpack.Decoder(Overview | Failed).decode

@@ -1,21 +1,23 @@
-"""Receiving what a daemon publishes, as typed messages."""
+"""Receiving what a daemon publishes, as typed messages, and counting what was lost."""
 
 import math
 import time
+import warnings
 import weakref
+from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from functools import cached_property
 from threading import RLock, Thread
 from typing import TYPE_CHECKING, Self, get_args
 
+import msgspec
 import zmq
 
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload.messages import Message
 from streamload.transport import endpoints
 from streamload.transport.endpoints import can
-from streamload.transport.inbox import Inbox, LatestInbox
 from streamload.waiting import WAKE_S, short_waits
 
 if TYPE_CHECKING:
@@ -24,6 +26,72 @@ if TYPE_CHECKING:
 BACKLOG = 5_000
 MAX_BACKLOG = 10_000_000
 AWAY_S = 2 * WAKE_S  # a reader that is waiting looks more often than this
+WARN_EVERY_S = 10
+_DECODER = msgspec.json.Decoder(Message)
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
+
+
+class Inbox:
+    """The newest `size` messages. It counts those pushed out, and the gaps in `seq`."""
+
+    def __init__(self, size: int) -> None:
+        self.lost = 0
+        self._size = size
+        self._bodies: deque[tuple[bytes, bytes]] = deque()
+        self._newest: dict[bytes, Message] = {}  # of each topic
+        self._reported, self._reported_at = 0, -math.inf
+
+    def __len__(self) -> int:
+        return len(self._bodies)
+
+    def put(self, topic: bytes, body: bytes) -> None:
+        self._bodies.append((topic, body))
+        if len(self._bodies) > self._size:
+            with suppress(*_UNREADABLE):
+                self._pop()
+                self.lost += 1
+
+    def get(self) -> Message | None:
+        if self.lost > self._reported and time.monotonic() - self._reported_at >= WARN_EVERY_S:
+            self.report_losses()
+        while self:
+            try:
+                return self._pop()
+            except _UNREADABLE as error:
+                warnings.warn(f"skipped a message: {error}", StreamloadWarning, stacklevel=4)
+        return None
+
+    def report_losses(self) -> None:
+        if self.lost > self._reported:
+            self._reported, self._reported_at = self.lost, time.monotonic()
+            text = f"messages lost so far: {self.lost:,}; this reader or the daemon fell behind"
+            warnings.warn(text, StreamloadWarning, stacklevel=1)
+
+    def _pop(self) -> Message:
+        topic, body = self._bodies.popleft()
+        message = _DECODER.decode(body)
+        if before := self._newest.get(topic):  # what came before the first is not a loss
+            expected = before.seq + 1 if before.run == message.run else 0
+            self.lost += max(0, message.seq - expected)
+        self._newest[topic] = message
+        return message
+
+
+class LatestInbox(Inbox):
+    """The newest message of each topic. The rest are not wanted, so none counts as lost."""
+
+    def __init__(self) -> None:
+        super().__init__(0)
+        self._latest: dict[bytes, bytes] = {}
+
+    def __len__(self) -> int:
+        return len(self._latest)
+
+    def put(self, topic: bytes, body: bytes) -> None:
+        self._latest[topic] = body  # keeps its place, so no topic starves
+
+    def _pop(self) -> Message:
+        return _DECODER.decode(self._latest.pop(next(iter(self._latest))))
 
 
 class _Subscription:
@@ -74,12 +142,12 @@ class _Subscription:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _take(self) -> Message | None:
+    def _get(self) -> Message | None:
         """The next message that has already arrived."""
         with self._lock:
             self._read_at = time.monotonic()
             self._collect()
-            return self._inbox.take()
+            return self._inbox.get()
 
     def _collect(self) -> None:
         while not self._socket.closed and can(self._socket, zmq.POLLIN):
@@ -121,10 +189,10 @@ class Subscriber(_Subscription):
         """The next message, or None after `timeout_s` without one. 0 never waits."""
         for wait_s in short_waits(timeout_s):
             with self._lock:
-                if (message := self._take()) or self._socket.closed:
+                if (message := self._get()) or self._socket.closed:
                     return message
                 self._socket.poll(math.ceil(1000 * wait_s))
-        return self._take()
+        return self._get()
 
     def __iter__(self) -> Iterator[Message]:
         while message := self.receive(self._timeout_s):
@@ -142,10 +210,10 @@ class AsyncSubscriber(_Subscription):
     async def receive(self, timeout_s: float | None = None) -> Message | None:
         """The next message, or None after `timeout_s` without one. Cancelling loses nothing."""
         for wait_s in short_waits(timeout_s):
-            if (message := self._take()) or self._socket.closed:
+            if (message := self._get()) or self._socket.closed:
                 return message
             await self._wait(wait_s)
-        return self._take()
+        return self._get()
 
     async def _wait(self, wait_s: float) -> None:
         """A thread watches the socket's descriptor, which Windows's default loop cannot do.

@@ -19,7 +19,7 @@ Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 
 
 class Refused(Exception):
-    """A packet that no stream may take."""
+    """A packet that no stream may accept."""
 
 
 class Packet(msgspec.Struct, kw_only=True):
@@ -27,7 +27,7 @@ class Packet(msgspec.Struct, kw_only=True):
 
     version: Literal[1] = 1
     stream: str
-    take: Text  # changes when the sender starts again from frame 0
+    capture_id: Text = msgspec.field(name="take")  # new when the sender starts again from frame 0
     restarts: Count = 0  # of its capture process, which may then send frames a second time
     live: bool  # whether its frames are worthless once they are old
     first_frame: Count

@@ -12,8 +12,8 @@ import pytest
 import zmq
 
 from streamload.daemon.protocol import MAX_DELAY_S
-from streamload.daemon.publisher import QUEUED_MESSAGES, Publisher
 from streamload.daemon.settings import Settings
+from streamload.daemon.supervisor.publisher import QUEUED_MESSAGES, Publisher
 from streamload.transport import endpoints
 from support.daemon import PATIENCE_S, bodies, cli, is_gone, wait_for
 
@@ -49,7 +49,7 @@ def test_a_child_that_can_never_start_ends_the_daemon_with_its_cause(command, mo
 def test_a_worker_that_dies_on_the_same_sound_each_time_ends_the_daemon(short_talk, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\n"
-        "if 'streamload.daemon.inference' in sys.orig_argv:\n"
+        "if 'streamload.daemon.inference.__main__' in sys.orig_argv:\n"
         "    from streamload.pipeline.stream import Stream\n"
         "    Stream.push = lambda *_: 1 / 0\n"
     )

@@ -98,10 +98,10 @@ def test_no_process_imports_what_it_does_not_need(daemon, home, short_talk):
     traced = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     done = cli("run", "--source", short_talk, "--quiet", env=traced)
     daemon.next("utterance")
-    diary, heavy = (home / "log" / "daemon.log").read_text(), {"torch", "sklearn", "hmmlearn"}
+    diagnostics, heavy = (home / "log" / "daemon.log").read_text(), {"torch", "sklearn", "hmmlearn"}
     for process in ("capture files-1: ", "inference 1: "):
-        assert "onnxruntime" in imported(diary, process)
-        assert not imported(diary, process) & {*heavy, "librosa", "scipy", "pandas"}
+        assert "onnxruntime" in imported(diagnostics, process)
+        assert not imported(diagnostics, process) & {*heavy, "librosa", "scipy", "pandas"}
     assert "zmq" in imported(done.stderr)
     assert not imported(done.stderr) & {*heavy, "numpy", "onnxruntime"}
 

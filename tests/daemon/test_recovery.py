@@ -11,7 +11,7 @@ import pytest
 import soxr
 
 from streamload.audio.sources import InputOptions
-from streamload.daemon.pipe_relay import PipeRelay
+from streamload.daemon.supervisor.pipe_relay import PipeRelay
 from support.daemon import PATIENCE_S, bodies, cli, pcm
 from support.media import write_wav
 

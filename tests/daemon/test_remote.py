@@ -80,7 +80,13 @@ def test_bad_packets_and_a_wrong_clock_harm_no_stream(daemon, home, port, talk, 
     def packet(hop, **changes):
         an_hour_slow = time.time() - 3600
         data = frames[50 * hop : 50 * hop + 50].tobytes()
-        fields = {"stream": "far", "take": "a", "live": True, "first_frame": 50 * hop, "data": data}
+        fields = {
+            "stream": "far",
+            "capture_id": "a",
+            "live": True,
+            "first_frame": 50 * hop,
+            "data": data,
+        }
         return wire.encode(wire.Packet(**fields | changes, time=an_hour_slow, sent=an_hour_slow))
 
     with endpoints.new_socket(zmq.PUSH) as oversized, endpoints.new_socket(zmq.PUSH) as sender:
@@ -109,7 +115,7 @@ def test_a_stream_that_left_while_its_worker_was_down_is_forgotten(daemon, port)
     daemon.start("--listen", port)
     with endpoints.new_socket(zmq.PUSH) as sender:
         sender.connect(port)
-        hello = wire.Packet(stream="far", take="a", live=False, first_frame=0, time=0, sent=0)
+        hello = wire.Packet(stream="far", capture_id="a", live=False, first_frame=0, time=0, sent=0)
         sender.send(wire.encode(hello))
         daemon.next("status", stream="far")
     assert daemon.overview().streams

@@ -9,8 +9,7 @@ import zmq
 from streamload.errors import InputError, StreamloadWarning
 from streamload.messages import Marker, Status
 from streamload.transport import endpoints
-from streamload.transport.inbox import Inbox
-from streamload.transport.subscriber import AsyncSubscriber, Subscriber
+from streamload.transport.subscriber import AsyncSubscriber, Inbox, Subscriber
 from support.daemon import wait_for
 
 
@@ -81,8 +80,8 @@ def test_each_message_is_either_read_or_counted_once(seed):
         for message in (status("a", seq), status("b", seq)):
             if seq in (7, 56) or chance.random() < 0.8:
                 inbox.put(message.topic.encode(), msgspec.json.encode(message))
-            read += chance.random() < 0.5 and inbox.take() is not None
-    read += len(list(iter(inbox.take, None)))
+            read += chance.random() < 0.5 and inbox.get() is not None
+    read += len(list(iter(inbox.get, None)))
     assert read + inbox.lost == 100
 
 

@@ -18,7 +18,7 @@ frame_data = arrays(
 packets = st.builds(
     wire.Packet,
     stream=st.from_regex(r"[a-zé0-9][a-z0-9_.-]{0,63}", fullmatch=True),
-    take=st.text(max_size=20),
+    capture_id=st.text(max_size=20),
     live=st.booleans(),
     first_frame=st.integers(0, 10**10),
     data=frame_data,
@@ -60,7 +60,7 @@ def test_random_bytes_are_refused(data):
 @example(-1)
 @example(float("nan"))
 def test_any_value_in_any_field_is_refused_or_harmless(value):
-    fields = [*wire.Packet.__struct_fields__, "a field of a later version"]
+    fields = [*wire.Packet.__struct_encode_fields__, "a field of a later version"]
     taken = [is_taken(msgspec.msgpack.encode(GOOD | {field: value})) for field in fields]
     assert taken[-1]
     assert not all(taken)
@@ -107,5 +107,5 @@ def test_what_could_harm_a_stream_is_refused(change):
 def test_the_frames_of_any_sound_pass(peak):
     square = np.random.default_rng(0).choice([-peak, peak], 8_240).astype(np.float32)
     frames = analyse(square)
-    packet = wire.decode(wire.encode(wire.Packet(**GOOD, data=frames.tobytes())))
+    packet = wire.decode(wire.encode(GOOD | {"data": frames.tobytes()}))
     assert np.array_equal(packet.frames, frames)

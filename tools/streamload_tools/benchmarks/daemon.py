@@ -45,7 +45,7 @@ def prediction_cpu_s(speech: Floats, streams: int = 10, duration_s: float = 20) 
         processes = daemon.processes()
         daemon.wait(WARM_UP_S)
         before_s = cpu_s(processes)
-        count = sum(isinstance(message, Prediction) for message in daemon.hear(duration_s))
+        count = sum(isinstance(message, Prediction) for message in daemon.receive(duration_s))
         return (cpu_s(processes) - before_s) / count
 
 
@@ -59,7 +59,7 @@ def keeps_up(speech: Floats, streams: int, cores: int, duration_s: float = 20) -
             _start_streams(daemon, speech, streams, duration_s, "--workers", cores)
         daemon.wait(WARM_UP_S)
         count = 0
-        for message in daemon.hear(duration_s):
+        for message in daemon.receive(duration_s):
             count += isinstance(message, Prediction)
             if isinstance(message, Status) and (message.delay_s or 0) > MAX_AGE_S:
                 return False
@@ -84,8 +84,10 @@ def most_streams(speech: Floats, cores: int, cpu_per_prediction_s: float) -> int
 def latency(speech: Floats, duration_s: float = 120) -> Latency:
     """One stream, from a 48 kHz PulseAudio microphone, which PortAudio opens at 44.1 kHz."""
     with _on_microphone(without_pauses(speech), duration_s) as daemon:
-        heard = (message for message in daemon.hear(duration_s) if isinstance(message, Prediction))
-        delays_s = [time.time() - message.time for message in heard]
+        received = (
+            message for message in daemon.receive(duration_s) if isinstance(message, Prediction)
+        )
+        delays_s = [time.time() - message.time for message in received]
         (stream,) = control.ask(Inspect()).streams
     from_capture_s = float(np.percentile(delays_s, 99))
     # The callback that brings a window's last sample comes this long after it, or later.
@@ -137,7 +139,7 @@ def recovery_s(speech: Floats) -> dict[str, float]:
 
 def _prediction(daemon: Rig, but_not: str | None = None) -> Message:
     return next(
-        m for m in daemon.hear(PATIENCE_S) if isinstance(m, Prediction) and m.run != but_not
+        m for m in daemon.receive(PATIENCE_S) if isinstance(m, Prediction) and m.run != but_not
     )
 
 

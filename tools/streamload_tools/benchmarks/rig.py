@@ -40,14 +40,14 @@ class Rig:
         overview = control.ask(protocol.Inspect(), PATIENCE_S)
         return [psutil.Process(pid) for pid in (overview.pid, *(p.pid for p in overview.processes))]
 
-    def hear(self, duration_s: float) -> Iterator[Message]:
+    def receive(self, duration_s: float) -> Iterator[Message]:
         deadline = time.monotonic() + duration_s
         while (left_s := deadline - time.monotonic()) > 0:
             if message := self.subscriber.receive(left_s):
                 yield message
 
     def wait(self, duration_s: float) -> None:
-        for _ in self.hear(duration_s):
+        for _ in self.receive(duration_s):
             pass
 
     def wav(self, samples: Floats, duration_s: float) -> Path:

@@ -85,7 +85,9 @@ def _pour(descriptor: int, minute: bytes, minutes: int) -> None:
 
 def _visit(door: endpoints.Socket, name: str, frames: Frames) -> None:
     now = time.time()
-    packet = wire.Packet(stream=name, take=name, live=False, first_frame=0, time=now, sent=now)
+    packet = wire.Packet(
+        stream=name, capture_id=name, live=False, first_frame=0, time=now, sent=now
+    )
     for first in range(0, len(frames), HOP_FRAMES):
         data, last = frames[first : first + HOP_FRAMES].tobytes(), first + HOP_FRAMES >= len(frames)
         door.send(wire.encode(replace(packet, first_frame=first, data=data, last=last)))

@@ -90,9 +90,9 @@ def calls(folder: Path, length_s: int) -> Iterator[Case]:
 
 
 def exports(folder: Path, length_s: int) -> Iterator[Case]:
-    heard = list(streamload.timeline(folder / "mono-16k.wav"))
+    received = list(streamload.timeline(folder / "mono-16k.wav"))
     shifts_s = range(0, EXPORT_SCALE * length_s, length_s)
-    messages = [_later(*each) for each in itertools.product(shifts_s, heard)]
+    messages = [_later(*each) for each in itertools.product(shifts_s, received)]
     for suffix in EXPORTS:
         path = folder / f"export{suffix}"
         yield f"export {suffix}", partial(streamload.export, messages, path, replace=True)

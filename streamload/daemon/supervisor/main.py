@@ -9,23 +9,13 @@ import zmq
 from msgspec.structs import asdict
 
 from streamload.daemon import control, protocol
-from streamload.daemon.captures import Captures
-from streamload.daemon.child import Child
-from streamload.daemon.crew import Crew
-from streamload.daemon.logs import log, log_file, open_log
-from streamload.daemon.protocol import (
-    Checkpoint,
-    Failed,
-    Loaded,
-    Overview,
-    Prepared,
-    Process,
-    Publish,
-    StreamOverview,
-)
-from streamload.daemon.publisher import Publisher
+from streamload.daemon.protocol import Failed, Loaded, MessageBatch, Overview, Prepared
 from streamload.daemon.settings import Settings
-from streamload.daemon.workers import Workers, inlets
+from streamload.daemon.supervisor.capture_pool import CapturePool
+from streamload.daemon.supervisor.children import Child, Children
+from streamload.daemon.supervisor.diagnostics import log, log_file, open_log
+from streamload.daemon.supervisor.publisher import Publisher
+from streamload.daemon.supervisor.worker_pool import WorkerPool, frame_endpoints
 from streamload.errors import InputError, StreamloadError
 from streamload.messages import Message
 from streamload.transport import endpoints
@@ -50,56 +40,60 @@ class Supervisor:
             self._opened_at = time.monotonic()
             self._control = held.enter_context(endpoints.new_socket(zmq.ROUTER))
             held.callback(endpoints.unlink, endpoints.bind(self._control, control.endpoint()))
-            self._crew = Crew(self._hear)
-            held.callback(self._crew.close)
-            self._crew.attend(self._control, self._take_request)
-            self._captures = Captures(self._crew, settings.sources(), settings, inlets(settings))
-            self._workers = Workers(self._crew, settings, self._captures)
+            self._children = Children(self._on_notice)
+            held.callback(self._children.close)
+            self._children.register(self._control, self._receive_request)
+            self._captures = CapturePool(
+                self._children, settings.sources(), settings, frame_endpoints(settings)
+            )
+            self._workers = WorkerPool(self._children, settings, self._captures)
             held.callback(self._workers.unlink)
             self._held = held.pop_all()
 
     def stop(self) -> None:
         """Safe from a signal handler or another thread."""
-        self._crew.stop()
+        self._children.stop()
 
     def run(self, on_ready: Callable[[str], object]) -> None:
         """Until told to stop, or until every source has ended and none can join."""
-        crew = self._crew
+        children = self._children
         with self._held:
-            crew.until(lambda: self._workers.are_settled or crew.must_stop)
-            crew.until(lambda: crew.must_stop, self._opened_at + JOINING_S - time.monotonic())
+            children.until(lambda: self._workers.are_settled or children.must_stop)
+            children.until(
+                lambda: children.must_stop, self._opened_at + JOINING_S - time.monotonic()
+            )
             self._captures.start()
-            crew.is_strict = False
-            if not crew.must_stop:
+            children.is_strict = False
+            if not children.must_stop:
                 log.info("ready: publishing on %s", self._publisher.endpoint)
                 on_ready(self._publisher.endpoint)
             while not self._is_over():
-                crew.until(lambda: self._requests or self._is_over())
+                children.until(lambda: self._requests or self._is_over())
                 if self._requests:
                     self._answer(self._requests.pop(0))
             self._captures.finish()
             self._workers.finish()
             log.info("stopped")
-        if crew.fatal_error:
-            raise StreamloadError(crew.fatal_error)
+        if children.fatal_error:
+            raise StreamloadError(children.fatal_error)
 
     def _is_over(self) -> bool:
-        return self._crew.must_stop or (self._captures.are_done and not self._settings.listen)
+        return self._children.must_stop or (self._captures.are_done and not self._settings.listen)
 
-    def _hear(self, child: Child, report: protocol.Report) -> None:
-        if isinstance(report, Publish):
-            self._publish(child, report)
-        elif isinstance(report, Prepared | Loaded):
-            self._workers.hear(child, report)
+    def _on_notice(self, child: Child, notice: protocol.Notice) -> None:
+        if isinstance(notice, MessageBatch):
+            self._publish(child, notice)
+        elif isinstance(notice, Prepared | Loaded):
+            self._workers.on_notice(child, notice)
             if child.phase == "starting":
-                self._forget_visitors(child)
+                self._forget_remote_streams(child)
         else:
-            self._captures.hear(child, report)
+            self._captures.on_notice(child, notice)
 
-    def _publish(self, worker: Child, batch: Publish) -> None:
+    def _publish(self, worker: Child, batch: MessageBatch) -> None:
         self._publisher.publish(batch)
         stream, after = batch.messages[0].stream, batch.checkpoint
-        before = self._captures.checkpoints.get(stream, Checkpoint())
+        before = self._captures.checkpoints.get(stream, protocol.Checkpoint())
         if not after or after.published_to > before.published_to:
             worker.has_progressed()
         self._captures.acknowledge(stream, after)
@@ -107,14 +101,14 @@ class Supervisor:
         if not after:
             del self._worker_of[stream]
 
-    def _forget_visitors(self, worker: Child) -> None:
+    def _forget_remote_streams(self, worker: Child) -> None:
         """A new worker never ends the remote streams that do not come back to it."""
         for stream, child in list(self._worker_of.items()):
             if child is worker and stream not in self._captures.child_of:
                 del self._worker_of[stream], self._captures.checkpoints[stream]
                 self._publisher.statuses.pop(stream, None)
 
-    def _take_request(self) -> None:
+    def _receive_request(self) -> None:
         """Those that wait for children queue, one behind another. The rest are answered at once."""
         parts = self._control.recv_multipart()
         if isinstance(control.read(parts[-1]), protocol.Run | protocol.Reload):
@@ -146,9 +140,9 @@ class Supervisor:
                 raise StreamloadError("the daemon is of another version: restart it")
 
     def _switch(self, on: bool) -> None:
-        crew, self._is_paused = self._crew, not on
-        crew.switch(crew.children, on)
-        crew.until(lambda: self._captures.are_settled or crew.must_stop, SWITCH_S)
+        children, self._is_paused = self._children, not on
+        children.switch(children.all, on)
+        children.until(lambda: self._captures.are_settled or children.must_stop, SWITCH_S)
         log.info("resumed" if on else "paused")
 
     def _overview(self) -> Overview:
@@ -166,11 +160,11 @@ class Supervisor:
             at_chance=self._workers.loaded.at_chance,
             uptime_s=round(time.monotonic() - self._opened_at, 1),
             late_predictions=publisher.late_predictions,
-            unlogged_messages=publisher.journal.lost if publisher.journal else 0,
+            unlogged_messages=publisher.message_log.lost if publisher.message_log else 0,
             log=str(log_file()),
             streams=[
-                StreamOverview(**asdict(status), restarts=restarts(stream))
+                protocol.StreamOverview(**asdict(status), restarts=restarts(stream))
                 for stream, status in sorted(publisher.statuses.items())
             ],
-            processes=[Process(c.name, c.pid, c.restarts) for c in self._crew.children],
+            processes=[protocol.Process(c.name, c.pid, c.restarts) for c in self._children.all],
         )

@@ -32,7 +32,7 @@ CLIPPING_HINT = "the input is clipping: lower its gain, or move the microphone a
 
 
 @dataclass
-class _Interval:
+class _SinceStatus:
     """What happened since the last status."""
 
     began: float | None = None  # the capture time at which it began
@@ -62,12 +62,12 @@ class _Silence:
             self._zero_frames, self._noise_frames = 0, 0 if speaking else noise_frames + len(frames)
 
 
-class Served:
+class MonitoredStream:
     """`now` is monotonic and times the statuses; `unix` and `captured` go into messages."""
 
     def __init__(self, stream: Stream, start: Checkpoint, live: bool, now: float) -> None:
-        self.stream, self.take, self.live = stream, start.take, live
-        self.heard_at = now
+        self.stream, self.capture_id, self.live = stream, start.capture_id, live
+        self.received_at = now
         self._next_frame = self._replay_from = start.replay_from  # earlier frames are not wanted
         self._published_to = start.published_to  # by an earlier worker
         self._repeats: Counter[str] = Counter()  # its messages that came up again, by topic
@@ -79,7 +79,7 @@ class Served:
         self._level_db: float | None = None
         self._silence = _Silence()
         self._dropped_frames = 0
-        self._interval = _Interval()
+        self._since_status = _SinceStatus()
         self._told: tuple[StreamState, str | None] | None = None
         self._status_due = now
         self.delay_s: float | None = None
@@ -90,12 +90,12 @@ class Served:
         if lost_from is None and not self._is_idle:
             lost_from = self._replay_from if self.stream.speaking else self._next_frame
         published_to = max(self._published_to, self._next_frame)
-        return Checkpoint(self.take, published_to, self._replay_from, lost_from)
+        return Checkpoint(self.capture_id, published_to, self._replay_from, lost_from)
 
     def push(self, packet: Packet, captured: float, now: float, unix: float) -> list[Message]:
         """`captured` is the packet's time on this machine's clock. No frame is scored twice."""
         self._count_losses(packet)
-        self._newest, self.heard_at = packet, now
+        self._newest, self.received_at = packet, now
         first_frame = max(packet.first_frame, self._next_frame)
         frames = packet.frames[first_frame - packet.first_frame :]
         if not len(frames):
@@ -179,11 +179,11 @@ class Served:
     def _state(self, now: float) -> tuple[StreamState, str | None]:
         if self._newest and self._newest.problem:
             return "device_lost", self._newest.problem
-        if self.live and now - self.heard_at > (LOST_AFTER_S if self._newest else FIRST_WAIT_S):
+        if self.live and now - self.received_at > (LOST_AFTER_S if self._newest else FIRST_WAIT_S):
             return "device_lost", NOTHING_HINT
         if self._silence.is_dead:
             return "dead_input", ZEROS_HINT
-        is_clipping = self._interval.clipping or bool(self._newest and self._newest.clipping)
+        is_clipping = self._since_status.clipping or bool(self._newest and self._newest.clipping)
         state: StreamState = "speech" if self.stream.speaking else "no_speech"
         return state, CLIPPING_HINT if is_clipping else None
 
@@ -191,12 +191,12 @@ class Served:
         levels_db = frames["level_db"].astype(np.float64)
         self._level_db = round(10 * math.log10(np.mean(10 ** (levels_db / 10)) + 1e-30), 1)
         self._captured = captured
-        self._interval.frames += len(frames)
-        self._interval.clipping |= clipping
+        self._since_status.frames += len(frames)
+        self._since_status.clipping |= clipping
 
     def _status(self, state: StreamState, hint: str | None, unix: float) -> Status:
         captured, newest = self._captured, self._newest
-        past, self._interval = self._interval, _Interval(captured)
+        past, self._since_status = self._since_status, _SinceStatus(captured)
         span_s = captured - past.began if captured and past.began else 0
         return Status(
             **self.stream.envelopes.stamp("status", captured or unix),

@@ -9,8 +9,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO
 
+from streamload.daemon.process import own_job, spawn
 from streamload.daemon.settings import Settings
-from streamload.daemon.spawn import own_job, spawn
 from streamload.errors import InputError, StreamloadError
 from streamload.waiting import take
 
@@ -25,7 +25,7 @@ def start(settings: Settings) -> str:
     """
     reads_stdin = any(spec.kind == "stdin" for spec in settings.sources())
     daemon = spawn(
-        "background",
+        "supervisor.background",
         settings,
         detach=True,
         stdin=None if reads_stdin else subprocess.DEVNULL,
@@ -65,8 +65,8 @@ def _await_verdict(lines: SimpleQueue[str]) -> list[str]:
 
 
 def _serve() -> None:
-    from streamload.daemon.logs import log
-    from streamload.daemon.supervisor import Supervisor
+    from streamload.daemon.supervisor.diagnostics import log
+    from streamload.daemon.supervisor.main import Supervisor
     from streamload.signals import on_signal
 
     os.umask(0o077)

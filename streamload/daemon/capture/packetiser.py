@@ -1,4 +1,4 @@
-"""One source's blocks of samples, as packets of half a second. Pure: no socket and no waiting."""
+"""One source's chunks of samples, as packets of half a second. Pure: no socket and no waiting."""
 
 import time
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from streamload.audio.block import Block
-from streamload.audio.sources import Source, SourceSpec
+from streamload.audio.chunk import AudioChunk
+from streamload.audio.sources import AudioSource, SourceSpec
 from streamload.daemon.protocol import Position
 from streamload.features.window import HOP_FRAMES
 from streamload.frontend.analyser import Analyser, samples_for
@@ -18,13 +18,15 @@ FULL_SCALE = 0.98
 CLIPPED_SHARE = 0.001  # a normalised recording touches full scale without clipping
 
 
-class Feed:
+class Packetiser:
     """Each packet ends on the very sample that completes a window, so no prediction waits."""
 
-    def __init__(self, spec: SourceSpec, source: Source, take: str, restarts: int = 0) -> None:
+    def __init__(
+        self, spec: SourceSpec, source: AudioSource, capture_id: str, restarts: int = 0
+    ) -> None:
         self.name, self.source = spec.name, source
         self.dropped_frames = 0
-        self._take, self._restarts = take, restarts
+        self._capture_id, self._restarts = capture_id, restarts
         self._next_frame = spec.first_frame
         self._sent_time = spec.sent_time  # when the newest frame that went out was captured
         # After a restart, live sound keeps step with the clock, and the worker counts the gap.
@@ -46,7 +48,7 @@ class Feed:
         return self._packet_samples - len(self._pending)
 
     def interrupt(self) -> None:
-        """Live sound goes unheard for a known reason: the coming gap is not a loss."""
+        """Live sound goes unscored for a known reason: the coming gap is not a loss."""
         self._is_interrupted = self.source.live
 
     def news(self, problem: str | None) -> Packet:
@@ -56,17 +58,17 @@ class Feed:
             self._sent_time = now
         return self._packet(time=now, problem=problem and problem[:MAX_TEXT])
 
-    def push(self, block: Block) -> Iterator[Packet]:
-        if block.problem:
+    def push(self, chunk: AudioChunk) -> Iterator[Packet]:
+        if chunk.problem:
             self.interrupt()
-            yield self.news(block.problem)
-        if len(block.samples) and (block.after_gap or self._is_interrupted):
-            self._skip_to(block.time - len(block.samples) / RATE_HZ)
-        self._pending = np.concatenate((self._pending, block.samples))
+            yield self.news(chunk.problem)
+        if len(chunk.samples) and (chunk.after_gap or self._is_interrupted):
+            self._skip_to(chunk.time - len(chunk.samples) / RATE_HZ)
+        self._pending = np.concatenate((self._pending, chunk.samples))
         while self.wanted <= 0:
-            yield self._analyse(self._packet_samples, block.time)
-        if block.last:
-            yield self._analyse(len(self._pending), block.time, last=True)
+            yield self._analyse(self._packet_samples, chunk.time)
+        if chunk.last:
+            yield self._analyse(len(self._pending), chunk.time, last=True)
 
     def _analyse(self, count: int, newest_time: float, last: bool = False) -> Packet:
         samples, self._pending = self._pending[:count], self._pending[count:]
@@ -95,7 +97,7 @@ class Feed:
     def _packet(self, **fields: Any) -> Packet:
         return Packet(
             stream=self.name,
-            take=self._take,
+            capture_id=self._capture_id,
             restarts=self._restarts,
             live=self.source.live,
             first_frame=self._next_frame,

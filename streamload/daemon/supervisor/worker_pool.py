@@ -4,21 +4,12 @@ import os
 from functools import partial
 from typing import TypeVar
 
-from streamload.daemon.captures import Captures
-from streamload.daemon.child import Child
-from streamload.daemon.crew import Crew
-from streamload.daemon.logs import log
-from streamload.daemon.protocol import (
-    STARTING_S,
-    Finish,
-    InferenceJob,
-    Loaded,
-    Order,
-    Prepared,
-    Reload,
-    Swap,
-)
+from streamload.daemon import protocol
+from streamload.daemon.protocol import STARTING_S, InferenceJob, Loaded, Prepared
 from streamload.daemon.settings import Settings
+from streamload.daemon.supervisor.capture_pool import CapturePool
+from streamload.daemon.supervisor.children import Child, Children
+from streamload.daemon.supervisor.diagnostics import log
 from streamload.errors import InputError, StreamloadError
 from streamload.transport import endpoints
 
@@ -29,34 +20,34 @@ UNHURRIED_S = 10.0
 FLUSH_S = 0.3
 
 
-def inlets(settings: Settings) -> list[str]:
+def frame_endpoints(settings: Settings) -> list[str]:
     """Where each worker takes this machine's frames."""
     return [endpoints.local(f"frames-{os.getpid()}-{n}") for n in range(settings.workers)]
 
 
-class Workers:
-    def __init__(self, crew: Crew, settings: Settings, captures: Captures) -> None:
-        self._crew, self._settings, self._captures = crew, settings, captures
-        self._inlets, self._listening = inlets(settings), settings.listening()
+class WorkerPool:
+    def __init__(self, children: Children, settings: Settings, captures: CapturePool) -> None:
+        self._children, self._settings, self._captures = children, settings, captures
+        self._endpoints, self._listening = frame_endpoints(settings), settings.listening()
         self._speakers, self._models = settings.speakers(), settings.model
         self._answers: dict[Child, Prepared | Loaded] = {}
         self.loaded = Loaded([])
-        self.children = [
+        self._members = [
             Child(
                 f"inference {n + 1}",
                 "inference",
                 partial(self._job, n),
-                on_lost=partial(captures.rewind, inlet),
+                on_lost=partial(captures.rewind, endpoint),
             )
-            for n, inlet in enumerate(self._inlets)
+            for n, endpoint in enumerate(self._endpoints)
         ]
-        crew.children[:0] = self.children  # they take longest to start
+        children.all[:0] = self._members  # they take longest to start
 
     @property
     def are_settled(self) -> bool:
-        return all(child.is_settled for child in self.children)
+        return all(child.is_settled for child in self._members)
 
-    def hear(self, child: Child, answer: Prepared | Loaded) -> None:
+    def on_notice(self, child: Child, answer: Prepared | Loaded) -> None:
         self._answers[child] = answer
         if isinstance(answer, Loaded):
             self.loaded = answer
@@ -66,59 +57,64 @@ class Workers:
         if not self.are_settled:
             raise StreamloadError("a worker is starting: try again in a moment")
         wanted = models or self._models
-        answers = self._ask(Reload(wanted), Prepared)
+        answers = self._ask(protocol.Reload(wanted), Prepared)
         try:
             if errors := [answer.error for answer in answers if answer.error]:
                 raise InputError(f"{errors[0]}; the old models stay")
-            if len(answers) < len(self.children):
+            if len(answers) < len(self._members):
                 raise StreamloadError("a worker was lost while it reloaded; the old models stay")
             if any(answer.models != answers[0].models for answer in answers):
                 raise StreamloadError("a model changed while it was read; the old models stay")
         except StreamloadError:
-            self._crew.order(self.children, Swap(on=False))
+            self._children.order(self._members, protocol.Swap(on=False))
             raise
         self._models = wanted  # a worker that is lost from here on starts with these
-        self._ask(Swap(on=True), Loaded)
+        self._ask(protocol.Swap(on=True), Loaded)
         log.info("reloaded %s", ", ".join(self.loaded.models))
 
     def finish(self) -> None:
         """Score what is queued, and end each stream."""
-        crew, busy = self._crew, [child for child in self.children if child.phase != "starting"]
+        children, busy = (
+            self._children,
+            [child for child in self._members if child.phase != "starting"],
+        )
 
         def are_done() -> bool:
             return all(child.phase in ("starting", "done") for child in busy)
 
-        if not crew.must_stop:
-            crew.order(busy, Finish(UNHURRIED_S))
-            crew.until(lambda: are_done() or crew.must_stop, 2 * UNHURRIED_S)
-        crew.order(busy, Finish(HURRIED_S))
-        crew.until(are_done, HURRIED_S + FLUSH_S)
+        if not children.must_stop:
+            children.order(busy, protocol.Finish(UNHURRIED_S))
+            children.until(lambda: are_done() or children.must_stop, 2 * UNHURRIED_S)
+        children.order(busy, protocol.Finish(HURRIED_S))
+        children.until(are_done, HURRIED_S + FLUSH_S)
 
     def unlink(self) -> None:
-        for inlet in self._inlets:
-            endpoints.unlink(inlet)
+        for endpoint in self._endpoints:
+            endpoints.unlink(endpoint)
 
-    def _ask(self, order: Order, kind: type[Answer]) -> list[Answer]:
+    def _ask(self, order: protocol.Order, kind: type[Answer]) -> list[Answer]:
         """Order every worker, and return the answers of those that are still there."""
-        crew, restarts = self._crew, {child: child.restarts for child in self.children}
+        children, restarts = self._children, {child: child.restarts for child in self._members}
 
         def survivors() -> list[Child]:
-            return [child for child in self.children if child.restarts == restarts[child]]
+            return [child for child in self._members if child.restarts == restarts[child]]
 
         def answers() -> list[Answer]:
             return [each for each in map(self._answers.get, survivors()) if isinstance(each, kind)]
 
         self._answers = {}
-        crew.order(self.children, order)
-        crew.until(lambda: len(answers()) == len(survivors()) or crew.must_stop, STARTING_S)
+        children.order(self._members, order)
+        children.until(lambda: len(answers()) == len(survivors()) or children.must_stop, STARTING_S)
         return answers()
 
     def _job(self, number: int) -> InferenceJob:
-        settings, inlet = self._settings, self._inlets[number]
+        settings, endpoint = self._settings, self._endpoints[number]
         local = self._captures.child_of
-        expected = {spec.name: settings.is_live(spec) for spec in self._captures.remaining(inlet)}
+        expected = {
+            spec.name: settings.is_live(spec) for spec in self._captures.remaining(endpoint)
+        }
         return InferenceJob(
-            endpoint=inlet,
+            endpoint=endpoint,
             listen=self._listening[number] if self._listening else None,
             secure=settings.secure,
             models=self._models,

@@ -8,10 +8,16 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from streamload.audio.sources import InputOptions, SourceSpec
-from streamload.daemon.child import Child
-from streamload.daemon.crew import Crew
-from streamload.daemon.pipe_relay import PipeRelay
-from streamload.daemon.protocol import FRAMES_PER_S, Beat, CaptureJob, Checkpoint, Finish, Report
+from streamload.daemon.protocol import (
+    FRAMES_PER_S,
+    CaptureJob,
+    Checkpoint,
+    Finish,
+    Heartbeat,
+    Notice,
+)
+from streamload.daemon.supervisor.children import Child, Children
+from streamload.daemon.supervisor.pipe_relay import PipeRelay
 from streamload.errors import InputError
 
 FINISH_S = 0.8
@@ -20,7 +26,7 @@ GRID_FRAMES = 4 * FRAMES_PER_S  # whole samples, hops and chunks of the speech d
 QUEUED_FRAMES = 5 * FRAMES_PER_S  # more than a capture process queues for another machine
 
 
-class Captures:
+class CapturePool:
     """Sources are dealt out to `targets` in turn, and each stays with its own.
 
     Files that share a target share a process. A microphone or a pipe can hang, so it has its own.
@@ -29,7 +35,7 @@ class Captures:
 
     def __init__(
         self,
-        crew: Crew,
+        children: Children,
         sources: list[SourceSpec],
         options: InputOptions,
         targets: list[str],
@@ -39,7 +45,7 @@ class Captures:
     ) -> None:
         if any(spec.kind == "stdin" for spec in sources) and (not sys.stdin or sys.stdin.isatty()):
             raise InputError("the source - reads raw samples, but nothing is piped in")
-        self._crew, self._is_remote = crew, remote
+        self._children, self._is_remote = children, remote
         self._replayable = {spec.name for spec in sources if _is_replayable(spec, options)}
         self._jobs: dict[Child, CaptureJob] = {}  # each with the sources that have not ended
         self._relay = PipeRelay(0, options)
@@ -51,10 +57,10 @@ class Captures:
             is_shared = spec.kind == "file" and spec.name in self._replayable
             name = f"files-{turn + 1}" if is_shared else f"of {spec.name}"
             groups[f"capture {name}", targets[turn]].append(spec)
-        take = secrets.token_hex(4)
+        capture_id = secrets.token_hex(4)
         for (name, target), specs in groups.items():
-            self._add(name, CaptureJob(specs, options, target, take, remote, server_key))
-        self.children = list(self._jobs)
+            self._add(name, CaptureJob(specs, options, target, capture_id, remote, server_key))
+        self._members = list(self._jobs)
 
     @property
     def are_done(self) -> bool:
@@ -63,15 +69,15 @@ class Captures:
     @property
     def are_settled(self) -> bool:
         """One whose device has frozen is not waited for."""
-        return all(c.is_settled or (c.has_device and c.is_hung) for c in self.children)
+        return all(c.is_settled or (c.has_device and c.is_hung) for c in self._members)
 
     def remaining(self, target: str) -> list[SourceSpec]:
         return [
             spec for job in self._jobs.values() if job.endpoint == target for spec in job.sources
         ]
 
-    def hear(self, child: Child, report: Report) -> None:
-        if not isinstance(report, Beat) or (positions := report.positions) is None:
+    def on_notice(self, child: Child, notice: Notice) -> None:
+        if not isinstance(notice, Heartbeat) or (positions := notice.positions) is None:
             return
         job = self._jobs[child]
         job.sources = [s for s in job.sources if s.name in positions or self._awaits_worker(s)]
@@ -80,7 +86,7 @@ class Captures:
                 spec.sent_frames, spec.sent_time = position
                 child.has_progressed()
             if spec.kind == "stdin":
-                if child.phase == "running" and (sink := child.take_stdin()):
+                if child.phase == "running" and (sink := child.detach_stdin()):
                     self._relay.connect(sink, spec.first_frame)
                 self._relay.release(self._restart_frame(spec))
 
@@ -102,16 +108,16 @@ class Captures:
 
     def start(self) -> None:
         """Let the sound flow, and return when it does."""
-        self._crew.switch(self.children, on=True)
-        self._crew.until(lambda: self.are_settled or self._crew.must_stop)
+        self._children.switch(self._members, on=True)
+        self._children.until(lambda: self.are_settled or self._children.must_stop)
         for job in self._jobs.values():  # a device that goes from now on is waited for
             job.options = replace(job.options, wait_for_device=True)
 
     def finish(self) -> None:
         """Have each source send what it holds."""
-        self._crew.order(self.children, Finish())
-        self._crew.until(
-            lambda: all(c.phase in ("starting", "done") for c in self.children), FINISH_S
+        self._children.order(self._members, Finish())
+        self._children.until(
+            lambda: all(c.phase in ("starting", "done") for c in self._members), FINISH_S
         )
 
     def _add(self, name: str, job: CaptureJob) -> None:
@@ -132,7 +138,7 @@ class Captures:
         child.should_run = False
         self._jobs[child] = job
         self.child_of |= {spec.name: child for spec in job.sources}
-        self._crew.children.append(child)
+        self._children.all.append(child)
 
     def _awaits_worker(self, spec: SourceSpec) -> bool:
         """Whether it has ended only once its worker has said so. Another machine's never does."""

@@ -1,4 +1,4 @@
-"""The daemon's own diary, which rotates. It holds no audio and no predictions."""
+"""The daemon's own diagnostic log, which rotates. It holds no audio and no predictions."""
 
 import logging
 from contextlib import suppress
@@ -26,11 +26,11 @@ def open_log(name: str = "daemon") -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     log.handlers = [handler]
     log.setLevel(logging.INFO)
-    logging.raiseExceptions = False  # a full disk costs the diary and nothing else
+    logging.raiseExceptions = False  # a full disk costs the diagnostic log and nothing else
 
 
 def warn(text: str) -> None:
-    """For the diary, and for the user if one is watching."""
+    """For the diagnostic log, and for the user if one is watching."""
     log.warning(text)
     with suppress(OSError):
         tell(f"warning: {text}")

@@ -8,19 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import zmq
 
-from streamload.daemon.link import Link, serve
-from streamload.daemon.protocol import (
-    STARTING_S,
-    Finish,
-    InferenceJob,
-    Loaded,
-    Prepared,
-    Publish,
-    Reload,
-    Run,
-    Swap,
-)
-from streamload.daemon.streams import Setup, Streams
+from streamload.daemon import protocol
+from streamload.daemon.inference.stream_table import Setup, StreamTable
+from streamload.daemon.process import SupervisorLine, serve
+from streamload.daemon.protocol import STARTING_S, InferenceJob, Loaded, MessageBatch, Prepared
 from streamload.errors import StreamloadWarning
 from streamload.models.model import Model
 from streamload.transport import endpoints, keys, wire
@@ -34,27 +25,27 @@ COMPLAIN_EVERY_S = 10
 
 
 class Worker:
-    def __init__(self, job: InferenceJob, link: Link) -> None:
-        self._job, self._link = job, link
+    def __init__(self, job: InferenceJob, supervisor: SupervisorLine) -> None:
+        self._job, self._supervisor = job, supervisor
         self._poller = zmq.Poller()
-        self._poller.register(link.socket, zmq.POLLIN)
-        self._local = self._inlet(job.endpoint, secure=False)
+        self._poller.register(supervisor.socket, zmq.POLLIN)
+        self._local = self._bind(job.endpoint, secure=False)
         if job.listen:
-            self._inlet(job.listen, secure=job.secure)
+            self._bind(job.listen, secure=job.secure)
         setup = self._load(job.models)
-        self._streams = Streams(job, setup)
+        self._streams = StreamTable(job, setup)
         self._loading: Future[Setup] | None = None
         self._prepared: Setup | None = None
         self._deadline = math.inf
         self._ticked_at = self._complained_at = -math.inf
         self._refused = 0
-        link.send(_loaded(setup.models))
-        link.enter("running")
+        supervisor.send(_loaded(setup.models))
+        supervisor.enter("running")
 
     def run(self) -> None:
         while self._is_needed():
             for socket, _ in self._poller.poll(self._wait_ms()):
-                if socket is self._link.socket:
+                if socket is self._supervisor.socket:
                     self._obey()
                 else:
                     self._receive(socket)
@@ -64,7 +55,7 @@ class Worker:
                 self._ticked_at = time.monotonic()
                 keys.check()
                 self._publish(self._streams.tick())
-            self._link.beat()
+            self._supervisor.beat()
         self._publish(self._streams.end())
 
     def _is_needed(self) -> bool:
@@ -76,7 +67,7 @@ class Worker:
     def _wait_ms(self) -> int:
         return LOADING_MS if self._loading or self._deadline < math.inf else IDLE_MS
 
-    def _inlet(self, endpoint: str, secure: bool) -> endpoints.Socket:
+    def _bind(self, endpoint: str, secure: bool) -> endpoints.Socket:
         socket = endpoints.new_socket(zmq.PULL, rcvhwm=QUEUED_PACKETS)
         endpoints.bind(socket, endpoint, secure=secure)
         self._poller.register(socket, zmq.POLLIN)
@@ -86,21 +77,25 @@ class Worker:
         return Setup.load(names, self._job.speaking_task, self._job.speakers)
 
     def _obey(self) -> None:
-        match self._link.order():
-            case Run(on):
+        match self._supervisor.order():
+            case protocol.Run(on):
                 self._streams.pause(not on)
                 self._publish(self._streams.tick())
-                self._link.enter("running" if on else "held")
-            case Reload(models):  # on another thread, while the old models go on predicting
-                self._link.enter(self._link.phase, STARTING_S)  # onnxruntime may hold the GIL
+                self._supervisor.enter("running" if on else "held")
+            case protocol.Reload(
+                models
+            ):  # on another thread, while the old models go on predicting
+                self._supervisor.enter(
+                    self._supervisor.phase, STARTING_S
+                )  # onnxruntime may hold the GIL
                 self._loading = ThreadPoolExecutor(1).submit(self._load, models or self._job.models)
-            case Swap(on):
+            case protocol.Swap(on):
                 if on and self._prepared:
                     self._streams.swap(self._prepared)
-                    self._link.send(_loaded(self._prepared.models))
+                    self._supervisor.send(_loaded(self._prepared.models))
                 self._loading = self._prepared = None
-                self._link.enter(self._link.phase)
-            case Finish(within_s):
+                self._supervisor.enter(self._supervisor.phase)
+            case protocol.Finish(within_s):
                 self._deadline = min(self._deadline, time.monotonic() + within_s)
 
     def _prepare(self, loaded: Future[Setup]) -> None:
@@ -108,9 +103,9 @@ class Worker:
         try:
             self._prepared = loaded.result()
         except Exception as error:  # whatever is wrong with the new models, the old ones work
-            self._link.send(Prepared([], str(error) or repr(error)))
+            self._supervisor.send(Prepared([], str(error) or repr(error)))
         else:
-            self._link.send(Prepared([model.id for model in self._prepared.models]))
+            self._supervisor.send(Prepared([model.id for model in self._prepared.models]))
 
     def _receive(self, socket: endpoints.Socket) -> None:
         try:
@@ -128,11 +123,11 @@ class Worker:
             text = f"refused a packet ({self._refused} so far): {str(error)[:200]!r}"
             warnings.warn(text, StreamloadWarning, stacklevel=1)
 
-    def _publish(self, batches: Iterable[Publish]) -> None:
+    def _publish(self, batches: Iterable[MessageBatch]) -> None:
         for batch in batches:
             if batch.messages:
-                self._link.send(batch)
-                self._link.beat()
+                self._supervisor.send(batch)
+                self._supervisor.beat()
 
 
 def _loaded(models: list[Model]) -> Loaded:
@@ -141,4 +136,4 @@ def _loaded(models: list[Model]) -> Loaded:
 
 
 if __name__ == "__main__":
-    serve(lambda job, link: Worker(job, link).run(), InferenceJob)
+    serve(lambda job, supervisor: Worker(job, supervisor).run(), InferenceJob)

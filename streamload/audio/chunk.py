@@ -11,7 +11,7 @@ WAIT_S = 0.7  # the longest that a read waits
 
 
 @dataclass(frozen=True)
-class Block:
+class AudioChunk:
     """Mono samples at 16 kHz. There are none if the source had nothing to give for a while."""
 
     samples: Floats = field(default_factory=lambda: np.empty(0, np.float32))

@@ -1,4 +1,4 @@
-"""A served stream under any order of gaps, delays, pauses, swaps of models and restarts."""
+"""A monitored stream under any order of gaps, delays, pauses, swaps of models and restarts."""
 
 import json
 from collections import defaultdict
@@ -16,8 +16,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from streamload.daemon.inference.monitored_stream import MonitoredStream
 from streamload.daemon.protocol import MAX_AGE_S, Checkpoint
-from streamload.daemon.served import Served
 from streamload.frontend.analyser import analyse
 from streamload.models.folder import load_all
 from streamload.pipeline.stream import Stream
@@ -26,29 +26,29 @@ from streamload.transport.wire import Packet
 HOP = 50
 
 
-class ServedStream(RuleBasedStateMachine):
+class StreamMachine(RuleBasedStateMachine):
     """Plays the parts of capture and the supervisor, and keeps its own account of each frame."""
 
     def __init__(self, sounds, models, live):
         super().__init__()
         self.sounds, self.models, self.live = sounds, models, live
         self.in_use, self.now = models[:1], 1000.0
-        self.served = self.new_worker(Checkpoint("a"))
+        self.monitored = self.new_worker(Checkpoint("a"))
         self.sent = {}  # frames, by the number of the first
         self.position = self.restarts = self.dropped_by_sender = 0
-        self.unheard = []  # the first frames of hops that must be in no result
+        self.unscored = []  # the first frames of hops that must be in no result
         self.dropped = 0  # in this run
         self.is_owed = False  # whether a gap before the next frames would be a loss
         self.published = []
         self.speak("speech", 3)
 
     def new_worker(self, start):
-        return Served(Stream("s", self.in_use), start, self.live, self.now)
+        return MonitoredStream(Stream("s", self.in_use), start, self.live, self.now)
 
     def send(self, first_frame, late_s=0.0):
         packet = Packet(
             stream="s",
-            take="a",
+            capture_id="a",
             restarts=self.restarts,
             live=self.live,
             first_frame=first_frame,
@@ -57,8 +57,8 @@ class ServedStream(RuleBasedStateMachine):
             sent=self.now,
             dropped_frames=self.dropped_by_sender,
         )
-        self.publish(self.served.push(packet, packet.time, self.now, self.now))
-        self.publish(self.served.report(self.now, self.now))
+        self.publish(self.monitored.push(packet, packet.time, self.now, self.now))
+        self.publish(self.monitored.report(self.now, self.now))
 
     def publish(self, messages):
         self.published += messages
@@ -74,7 +74,7 @@ class ServedStream(RuleBasedStateMachine):
         return first_frame
 
     def skip(self, hops):
-        self.unheard += [self.capture("speech") for _ in range(hops)]
+        self.unscored += [self.capture("speech") for _ in range(hops)]
 
     def all(self, kind):
         """Those of the model that is always in use."""
@@ -97,13 +97,13 @@ class ServedStream(RuleBasedStateMachine):
     def a_packet_comes_late(self):
         first_frame = self.capture("speech")
         if self.live:
-            self.unheard.append(first_frame)
+            self.unscored.append(first_frame)
             self.dropped += HOP
         self.send(first_frame, late_s=MAX_AGE_S + 1)
 
     @rule(hops=st.integers(1, 3))
     def pause(self, hops):
-        self.publish(self.served.report(self.now, self.now, "paused"))
+        self.publish(self.monitored.report(self.now, self.now, "paused"))
         if self.live:
             self.skip(hops)
             self.is_owed = False
@@ -111,7 +111,7 @@ class ServedStream(RuleBasedStateMachine):
     @rule()
     def swap_models(self):
         self.in_use = self.models if len(self.in_use) == 1 else self.models[:1]
-        self.served.stream.swap(self.in_use)
+        self.monitored.stream.swap(self.in_use)
 
     @rule(hops=st.integers(1, 3))
     def restart_capture(self, hops):
@@ -122,11 +122,11 @@ class ServedStream(RuleBasedStateMachine):
     @precondition(lambda self: self.is_owed)
     @rule(hops=st.integers(1, 3))
     def restart_worker(self, hops):
-        start, was_speaking = self.served.checkpoint, self.served.stream.speaking
+        start, was_speaking = self.monitored.checkpoint, self.monitored.stream.speaking
         lost_from = start.replay_from if was_speaking else self.position
-        assert max(self.unheard, default=-1) < lost_from  # nothing is counted twice
+        assert max(self.unscored, default=-1) < lost_from  # nothing is counted twice
         self.dropped = self.position + hops * HOP - lost_from if self.live else 0
-        self.served = self.new_worker(start)
+        self.monitored = self.new_worker(start)
         self.go_on(hops, start.replay_from // HOP * HOP)
 
     def go_on(self, lost_hops, again_from):
@@ -156,20 +156,20 @@ class ServedStream(RuleBasedStateMachine):
             if message.type != "status":
                 start, stop = round(100 * message.start_s), round(100 * message.end_s)
                 assert 0 <= start < stop <= self.position
-                assert not any(start < first + HOP and first < stop for first in self.unheard)
+                assert not any(start < first + HOP and first < stop for first in self.unscored)
 
     @invariant()
     def every_lost_frame_is_counted(self):
         self.now += 2
-        self.served.heard_at = self.now
-        self.publish(self.served.report(self.now, self.now))
+        self.monitored.received_at = self.now
+        self.publish(self.monitored.report(self.now, self.now))
         assert self.published[-1].dropped_frames == self.dropped
 
     def teardown(self):
         """Whatever befell a recording, its results cover what an untroubled stream's would."""
         if self.live:
             return
-        self.publish(self.served.report(self.now, self.now, "ended"))
+        self.publish(self.monitored.report(self.now, self.now, "ended"))
         calm = Stream("s", self.models[:1])
         expected = calm.push(np.concatenate(list(self.sent.values())), 0) + calm.flush()
         for kind in ("prediction", "utterance"):
@@ -184,6 +184,6 @@ def test_a_stream_keeps_its_promises_whatever_befalls_it(live, talk, model_copy)
     models = load_all(["emotion", model_copy])
     sounds = {"speech": analyse(talk)[:200], "zeros": analyse(np.zeros(8_240, np.float32))}
     run_state_machine_as_test(
-        lambda: ServedStream(sounds, models, live),
+        lambda: StreamMachine(sounds, models, live),
         settings=settings(max_examples=12, stateful_step_count=12),
     )

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from streamload.daemon import streams
+from streamload.daemon.inference import stream_table
 from streamload.daemon.protocol import InferenceJob
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import FRAME
@@ -17,14 +17,20 @@ HUSH = analyse(np.zeros(8_240, np.float32)).tobytes()  # one hop
 class Host:
     def __init__(self, frames, skew_s):
         job = InferenceJob("", None, False, [], None, speakers={}, expected={}, reserved=[])
-        self.streams = streams.Streams(job, streams.Setup.load(["emotion"], None, {}))
+        self.streams = stream_table.StreamTable(job, stream_table.Setup.load(["emotion"], None, {}))
         self.now, self._frames, self._skew_s = 1000.0, frames, skew_s
 
-    def hear(self, hop, late_s=0.0, more=False, **changes):
+    def receive(self, hop, late_s=0.0, more=False, **changes):
         self.now = 1000 + hop / 2 + late_s
         sent = 1000 + hop / 2 + self._skew_s
         data = self._frames[50 * hop : 50 * hop + 50].tobytes()
-        fields = {"stream": "far", "take": "a", "live": True, "first_frame": 50 * hop, "data": data}
+        fields = {
+            "stream": "far",
+            "capture_id": "a",
+            "live": True,
+            "first_frame": 50 * hop,
+            "data": data,
+        }
         packet = Packet(**fields | {"time": sent, "sent": sent} | changes)
         batches = self.streams.push(packet, remote=True, more=more)
         return [message for batch in batches for message in batch.messages]
@@ -38,7 +44,7 @@ class Host:
 def host(request, talk, monkeypatch):
     host = Host(analyse(talk), request.param)
     clocks = SimpleNamespace(time=lambda: host.now, monotonic=lambda: host.now)
-    monkeypatch.setattr(streams, "time", clocks)
+    monkeypatch.setattr(stream_table, "time", clocks)
     return host
 
 
@@ -47,9 +53,9 @@ def spans(messages):
 
 
 def test_late_sound_is_dropped_and_counted_whatever_the_senders_clock_says(host):
-    before = [message for hop in range(4) for message in host.hear(hop)]
-    late = [message for hop in range(4, 8) for message in host.hear(hop, late_s=5.5 - hop / 2)]
-    after = [message for hop in range(12, 16) for message in host.hear(hop)]
+    before = [message for hop in range(4) for message in host.receive(hop)]
+    late = [message for hop in range(4, 8) for message in host.receive(hop, late_s=5.5 - hop / 2)]
+    after = [message for hop in range(12, 16) for message in host.receive(hop)]
     assert spans(before)[-1][1] == 2.0
     assert not spans(late)
     assert [message.end_s for message in late if message.type == "utterance"] == [2.0]
@@ -60,7 +66,7 @@ def test_late_sound_is_dropped_and_counted_whatever_the_senders_clock_says(host)
 
 def test_a_worker_that_stays_behind_never_takes_its_delay_for_the_senders_clock(host):
     for hop in range(120):
-        host.hear(hop, late_s=hop / 39.5, more=hop >= 10, data=HUSH)
+        host.receive(hop, late_s=hop / 39.5, more=hop >= 10, data=HUSH)
     (status,) = host.tick(1)
     assert status.dropped_frames == 50 * 80  # all that were over a second late
 
@@ -68,33 +74,33 @@ def test_a_worker_that_stays_behind_never_takes_its_delay_for_the_senders_clock(
 def test_a_senders_clock_that_is_set_back_is_followed_between_bursts(host):
     for hop in range(30):
         stamp = 1000 + hop / 2 - 600 * (hop > 2)
-        host.hear(hop, more=True, data=HUSH, time=stamp, sent=stamp)
-        host.hear(hop, stream="other", data=HUSH)
+        host.receive(hop, more=True, data=HUSH, time=stamp, sent=stamp)
+        host.receive(hop, stream="other", data=HUSH)
     status = next(message for message in host.tick(1) if message.stream == "far")
     assert status.delay_s == 0
 
 
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_no_claim_of_a_sender_gives_a_time_that_cannot_be_shown(host, sign):
-    (status,) = host.hear(0, live=False, time=sign * 1e11, sent=-sign * 1e11)
+    (status,) = host.receive(0, live=False, time=sign * 1e11, sent=-sign * 1e11)
     assert 0 <= status.time <= host.now
 
 
 def test_a_late_recording_is_never_dropped(host):
-    heard = [message for hop in range(6) for message in host.hear(hop, 10 * hop, live=False)]
-    assert [end_s for _, end_s in spans(heard)][-4:] == [1.5, 2.0, 2.5, 3.0]
+    received = [message for hop in range(6) for message in host.receive(hop, 10 * hop, live=False)]
+    assert [end_s for _, end_s in spans(received)][-4:] == [1.5, 2.0, 2.5, 3.0]
 
 
 def test_a_name_belongs_to_one_sender_until_it_goes_quiet(host):
-    (first,) = host.hear(0)
+    (first,) = host.receive(0)
     with pytest.raises(Refused, match="already called far"):
-        host.hear(1, take="b")
-    assert host.hear(4, take="b")[-1].run != first.run
+        host.receive(1, capture_id="b")
+    assert host.receive(4, capture_id="b")[-1].run != first.run
 
 
 def test_a_restarted_sender_keeps_its_name_and_nothing_is_published_twice(host):
-    before = [message for hop in range(4) for message in host.hear(hop, live=False)]
-    after = [message for hop in range(6) for message in host.hear(hop, live=False, restarts=1)]
+    before = [message for hop in range(4) for message in host.receive(hop, live=False)]
+    after = [message for hop in range(6) for message in host.receive(hop, live=False, restarts=1)]
     assert [end_s for _, end_s in spans(before + after)][-4:] == [1.5, 2.0, 2.5, 3.0]
     assert {message.run for message in before}.isdisjoint(message.run for message in after)
 
@@ -104,7 +110,7 @@ def states(host, *parts):
     hop, found = 0, []
     for frames in parts:
         for start in range(0, len(frames), 50):
-            host.hear(hop, data=frames[start : start + 50].tobytes())
+            host.receive(hop, data=frames[start : start + 50].tobytes())
             hop += 1
         host.now += 1.5
         found.append(host.tick(0)[-1].state)
@@ -128,16 +134,16 @@ def test_zeros_from_the_start_or_after_a_rooms_noise_are_reported_at_once(host, 
 
 
 def test_a_silent_sender_is_lost_and_then_forgotten(host):
-    host.hear(0)
+    host.receive(0)
     assert host.tick(3)[-1].state == "device_lost"
-    assert host.tick(streams.FORGET_AFTER_S)[-1].state == "ended"
+    assert host.tick(stream_table.FORGET_AFTER_S)[-1].state == "ended"
     assert host.tick(5) == []
 
 
 def test_one_stream_too_many_is_refused(host):
-    for number in range(streams.MAX_STREAMS):
-        host.hear(0, stream=f"s{number}", data=b"")
+    for number in range(stream_table.MAX_STREAMS):
+        host.receive(0, stream=f"s{number}", data=b"")
     with pytest.raises(Refused, match="more than 500"):
-        host.hear(0)
-    host.hear(0, stream="s0", last=True)
-    assert host.hear(0)
+        host.receive(0)
+    host.receive(0, stream="s0", last=True)
+    assert host.receive(0)

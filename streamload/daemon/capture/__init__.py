@@ -1,0 +1,1 @@
+"""The capture process: sources to frames, pushed to one inference worker."""

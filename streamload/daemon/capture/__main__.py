@@ -1,0 +1,127 @@
+"""Reads the sources, and sends their packets to a worker on this machine or another."""
+
+import warnings
+from collections import deque
+
+import zmq
+from zmq.utils.monitor import recv_monitor_message
+
+from streamload.audio.chunk import WAIT_S, AudioChunk
+from streamload.audio.sources import open_source
+from streamload.daemon.capture.packetiser import Packetiser
+from streamload.daemon.process import SupervisorLine, serve
+from streamload.daemon.protocol import PATIENCE_S, STARTING_S, CaptureJob, Finish, Run
+from streamload.errors import InputError, StreamloadWarning
+from streamload.transport import endpoints, keys, wire
+from streamload.transport.endpoints import can
+
+QUEUED_PACKETS = 8
+LINGER_S = 20
+REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+DEVICE_S = 6.0  # a wireless microphone can take seconds to open
+
+
+class PacketSender:
+    def __init__(self, job: CaptureJob) -> None:
+        self._job = job
+        self._socket = endpoints.new_socket(
+            zmq.PUSH,
+            zmq.Context() if job.remote else None,
+            immediate=1,  # nothing queues for a worker that is not there
+            sndhwm=QUEUED_PACKETS,
+            reconnect_ivl=250 if job.remote else 20,
+        )
+        watched = REFUSED | zmq.EVENT_CONNECT_RETRIED | zmq.EVENT_HANDSHAKE_SUCCEEDED
+        self._events = self._socket.get_monitor_socket(watched) if job.remote else None
+        self._has_warned = False
+        endpoints.connect(self._socket, job.endpoint, job.server_key)
+
+    def offer(self, packet: wire.Packet, wait_s: float = 0) -> bool:
+        """Send if there is room, or comes room within `wait_s`."""
+        self._check_connection()
+        if wait_s and not can(self._socket, zmq.POLLOUT):
+            self._socket.poll(round(1000 * wait_s), zmq.POLLOUT)
+        try:
+            self._socket.send(wire.encode(packet), zmq.NOBLOCK)
+        except zmq.Again:
+            return False
+        return True
+
+    def finish(self) -> None:
+        """Hand the last packets to the network. A local worker says itself when it has them."""
+        if self._events:
+            self._socket.disable_monitor()
+            self._socket.context.destroy(linger=1000 * LINGER_S)
+
+    def _check_connection(self) -> None:
+        while self._events and can(self._events, zmq.POLLIN):
+            event, host = recv_monitor_message(self._events)["event"], self._job.endpoint
+            if event & REFUSED:
+                raise InputError(
+                    f"{host} refused this machine: check --server-key, and on the host run  "
+                    f"streamload keys --allow NAME={keys.public_key()}"
+                )
+            is_down = event == zmq.EVENT_CONNECT_RETRIED
+            if is_down and not self._has_warned:
+                advice = f"no connection to {host}: check that it listens, and --server-key"
+                warnings.warn(f"{advice} (still trying)", StreamloadWarning, stacklevel=1)
+            self._has_warned = is_down
+
+
+class Capture:
+    """Reads its sources in turn. Each read sleeps until its samples exist, so one thread does."""
+
+    def __init__(self, job: CaptureJob, supervisor: SupervisorLine) -> None:
+        self._supervisor, self._sender = supervisor, PacketSender(job)
+        self._packetisers: deque[Packetiser] = deque()
+        for spec in job.sources:
+            supervisor.enter("starting", DEVICE_S if spec.kind == "mic" else STARTING_S)
+            source = open_source(spec, job.options)
+            self._packetisers.append(Packetiser(spec, source, job.capture_id, job.restarts))
+        supervisor.positions = lambda: {each.name: each.position for each in self._packetisers}
+        supervisor.enter("held")
+
+    def run(self) -> None:
+        supervisor = self._supervisor
+        while self._packetisers:
+            match supervisor.order(wait_s=WAIT_S if supervisor.phase == "held" else 0):
+                case Run(on) if on != (supervisor.phase == "running"):
+                    self._switch(on)
+                case Finish():
+                    while self._packetisers:
+                        self._pass_on(AudioChunk(last=True))
+                case None if supervisor.phase == "running":
+                    packetiser = self._packetisers[0]
+                    self._pass_on(packetiser.source.read(packetiser.wanted))
+            supervisor.beat()
+        supervisor.enter(supervisor.phase, LINGER_S + PATIENCE_S)
+        self._sender.finish()
+
+    def _switch(self, on: bool) -> None:
+        self._supervisor.enter(self._supervisor.phase, DEVICE_S)
+        for packetiser in self._packetisers:
+            if on:
+                self._sender.offer(packetiser.news(packetiser.source.start()))
+            else:
+                packetiser.source.stop()
+                packetiser.interrupt()
+        self._supervisor.enter("running" if on else "held", DEVICE_S if on else PATIENCE_S)
+
+    def _pass_on(self, chunk: AudioChunk) -> None:
+        """Send what the first packetiser makes of `chunk`, and give the next its turn."""
+        packetiser = self._packetisers[0]
+        self._supervisor.patience_s = DEVICE_S if chunk.problem else PATIENCE_S
+        for packet in packetiser.push(chunk):
+            if not packet.live or packet.last:
+                while not self._sender.offer(packet, WAIT_S):
+                    self._supervisor.beat()
+            elif not self._sender.offer(packet):
+                packetiser.dropped_frames += len(packet.frames)
+        if chunk.last:
+            self._packetisers.popleft()
+        else:
+            self._packetisers.rotate(-1)
+
+
+if __name__ == "__main__":
+    serve(lambda job, supervisor: Capture(job, supervisor).run(), CaptureJob)

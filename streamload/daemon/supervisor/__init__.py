@@ -1,0 +1,1 @@
+"""The process that keeps the others alive. It imports neither NumPy nor onnxruntime."""
