@@ -19,7 +19,7 @@ def short_waits(timeout_s: float | None = None) -> Iterator[float]:
         yield min(left_s, WAKE_S)
 
 
-def take(queue: SimpleQueue[Item], timeout_s: float | None = None) -> Item:
+def get(queue: SimpleQueue[Item], timeout_s: float | None = None) -> Item:
     """As `queue.get`, which raises `Empty` when the time is up."""
     for wait_s in short_waits(timeout_s):
         with suppress(Empty):

@@ -213,7 +213,7 @@ class Microphone:
 
 
 @contextmanager
-def listen(device: str | None = None) -> Iterator[Iterator[Floats]]:
+def open_microphone(device: str | None = None) -> Iterator[Iterator[Floats]]:
     """Hold a microphone open, and give its sound in mono 16 kHz chunks of about 0.1 s."""
 
     def chunks() -> Iterator[Floats]:

@@ -82,12 +82,12 @@ def _listen(device: str | None) -> "Frames":
     import numpy as np
 
     from streamload import baselines
-    from streamload.audio.microphone import listen
+    from streamload.audio.microphone import open_microphone
     from streamload.frontend.analyser import analyse_chunks
     from streamload.frontend.frames import no_frames, seconds
 
     frames = no_frames()
-    with listen(device) as chunks:
+    with open_microphone(device) as chunks:
         print(INVITATION, file=sys.stderr, flush=True)
         for more in analyse_chunks(chunks):
             frames = np.concatenate((frames, more))

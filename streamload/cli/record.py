@@ -33,10 +33,10 @@ def record(
     """
     from functools import partial
 
-    from streamload.audio.microphone import choose, devices, listen
+    from streamload.audio.microphone import choose, devices, open_microphone
     from streamload.record.conduct import conduct
     from streamload.record.guide import Guide
 
     choose(device, devices())  # fail now if there is no such microphone
-    guide = Guide(partial(listen, device))
+    guide = Guide(partial(open_microphone, device))
     print(conduct(guide, folder, speaker, task, rounds=rounds, take_s=take_s, new=new_session))

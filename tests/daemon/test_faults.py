@@ -49,7 +49,7 @@ def test_a_child_that_can_never_start_ends_the_daemon_with_its_cause(command, mo
 def test_a_worker_that_dies_on_the_same_sound_each_time_ends_the_daemon(short_talk, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\n"
-        "if 'streamload.daemon.inference.__main__' in sys.orig_argv:\n"
+        "if 'streamload.daemon.inference' in sys.orig_argv:\n"
         "    from streamload.pipeline.stream import Stream\n"
         "    Stream.push = lambda *_: 1 / 0\n"
     )

@@ -12,7 +12,7 @@ from typing import IO
 from streamload.daemon.process import own_job, spawn
 from streamload.daemon.settings import Settings
 from streamload.errors import InputError, StreamloadError
-from streamload.waiting import take
+from streamload.waiting import get
 
 VERDICT = "\0"  # starts the daemon's last line to `start`; no warning holds one
 
@@ -55,7 +55,7 @@ def _read(output: IO[str], lines: SimpleQueue[str]) -> None:
 
 
 def _await_verdict(lines: SimpleQueue[str]) -> list[str]:
-    while line := take(lines):
+    while line := get(lines):
         warning, _, verdict = line.partition(VERDICT)
         with suppress(OSError):
             print(warning, end="", file=sys.stderr, flush=True)

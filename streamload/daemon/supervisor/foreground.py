@@ -17,7 +17,7 @@ from streamload.messages import Message
 from streamload.signals import on_signal
 from streamload.text import tell
 from streamload.transport import endpoints
-from streamload.waiting import take
+from streamload.waiting import get
 
 BACKLOG = 100_000  # messages that wait for a blocked terminal or pipe; it misses later ones
 
@@ -48,8 +48,8 @@ def run(settings: Settings, show: Callable[[Iterable[Message]], None] | None) ->
         running = thread.submit(supervisor.run, announce)
         running.add_done_callback(lambda _: shown.put(None))
         try:
-            if first := take(shown):  # a failure to start leaves one line, and no empty view
-                show(chain([first], iter(lambda: take(shown), None)))
+            if first := get(shown):  # a failure to start leaves one line, and no empty view
+                show(chain([first], iter(lambda: get(shown), None)))
         finally:
             supervisor.stop()
         running.result()

@@ -13,7 +13,7 @@ from typer import Option
 from streamload.errors import InputError
 from streamload.messages import Message
 from streamload.outputs.bridges import Send, host_port, path
-from streamload.waiting import take
+from streamload.waiting import get
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client
@@ -70,7 +70,7 @@ def _log_in(client: "Client", host: str, port: int) -> None:
     try:
         client.connect(host.strip("[]"), port, keepalive=PATIENCE_S)
         client.loop_start()
-        answer = take(answers, PATIENCE_S)
+        answer = get(answers, PATIENCE_S)
     except (OSError, ValueError, Empty) as error:
         raise InputError(f"cannot reach {broker}: {str(error) or 'no answer'}") from error
     if answer.is_failure:
