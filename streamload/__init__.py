@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 from streamload.errors import InputError, StreamloadError, StreamloadWarning
 
 if TYPE_CHECKING:
-    from streamload.api.learning import enrol, evaluate, train
+    from streamload.api.enrolment import enrol
+    from streamload.api.learning import evaluate, train
     from streamload.api.recordings import classify, classify_files, timeline
     from streamload.api.stream import Stream
     from streamload.messages import Marker, Prediction, Prosody, Result, Status, Utterance
-    from streamload.outputs.exports import write as export
+    from streamload.outputs.exports import export
     from streamload.transport.subscriber import AsyncSubscriber, Subscriber
 
 # onnxruntime reports its use to its maker, unless this is set before it is imported.
@@ -46,20 +47,20 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.learning": ("enrol", "evaluate", "train"),
+    "api.enrolment": ("enrol",),
+    "api.learning": ("evaluate", "train"),
     "api.recordings": ("classify", "classify_files", "timeline"),
     "api.stream": ("Stream",),
     "messages": ("Marker", "Prediction", "Prosody", "Result", "Status", "Utterance"),
     "outputs.exports": ("export",),
     "transport.subscriber": ("AsyncSubscriber", "Subscriber"),
 }
-_RENAMED = {"export": "write"}
 
 
 def __getattr__(name: str) -> object:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"streamload.{module}"), _RENAMED.get(name, name))
+            return getattr(import_module(f"streamload.{module}"), name)
     raise AttributeError(f"module 'streamload' has no attribute {name!r}")
 
 

@@ -54,9 +54,9 @@ def save(name: str, frames: Frames, *, replace: bool = False) -> float:
     """Store `frames`, from the first speech on. Return the seconds of speech kept."""
     path = check_free(name, replace=replace)
     found = stretches(frames)
-    if (heard_s := speech_s(frames)) < LEAST_S:
+    if (found_s := speech_s(frames)) < LEAST_S:
         raise InputError(
-            f"only {heard_s:.1f} s of speech was heard: a baseline needs {LEAST_S} s, "
+            f"only {found_s:.1f} s of speech was heard: a baseline needs {LEAST_S} s, "
             f"and {ENOUGH_S} s is better"
         )
     kept = _within_limit(frames[found[0].start : found[-1].stop])

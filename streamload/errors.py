@@ -1,4 +1,6 @@
-"""The errors that streamload raises on purpose."""
+"""The errors and warnings that streamload raises on purpose."""
+
+import warnings
 
 
 class StreamloadError(Exception):
@@ -11,3 +13,7 @@ class InputError(StreamloadError, ValueError):
 
 class StreamloadWarning(UserWarning):
     """The work went on, but the user should know something about its result."""
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, StreamloadWarning, stacklevel=3)

@@ -22,18 +22,16 @@ CONNECT_TIMEOUT_S = 10
 HEAD_START_S = 1.0  # about what it takes to start workers
 MANY_ITEMS_PER_CORE = 4
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+T = TypeVar("T")
+R = TypeVar("R")
 
 _one_at_a_time = threading.Lock()
 _is_nested = ContextVar("is_nested", default=False)
 _is_on_cluster = ContextVar("is_on_cluster", default=False)
 
 
-def run(
-    function: Callable[[Item], Outcome], items: Iterable[Item], description: str
-) -> list[Outcome]:
-    """Call `function` on each item, in any process, and return the outcomes in order.
+def run(function: Callable[[T], R], items: Iterable[T], description: str) -> list[R]:
+    """Call `function` on each item, in any process, and return the results in order.
 
     Workers may have another working folder and environment, so pass them absolute paths.
     A call from within another's `function` runs serially, without progress.
@@ -41,20 +39,18 @@ def run(
     return list(each(function, items, description))
 
 
-def each(
-    function: Callable[[Item], Outcome], items: Iterable[Item], description: str
-) -> Iterator[Outcome]:
-    """As `run`, but yield each outcome as soon as those before it are done."""
+def each(function: Callable[[T], R], items: Iterable[T], description: str) -> Iterator[R]:
+    """As `run`, but yield each result as soon as those before it are done."""
     items = list(items)
     if _is_nested.get():
         yield from map(function, items)
         return
     # A sum's rounding depends on the thread count, so use one here, as the workers do.
     with threadpool_limits(1):
-        for outcome, caught in track(_spread(function, items), description, len(items)):
+        for result, caught in track(_spread(function, items), description, len(items)):
             for warning in caught:
                 warnings.warn(warning, stacklevel=2)
-            yield outcome
+            yield result
 
 
 @contextmanager
@@ -83,9 +79,7 @@ def cluster(address: str | None) -> Iterator[None]:
         _is_on_cluster.reset(token)
 
 
-def _spread(
-    function: Callable[[Item], Outcome], items: list[Item]
-) -> Iterator[tuple[Outcome, list[Warning]]]:
+def _spread(function: Callable[[T], R], items: list[T]) -> Iterator[tuple[R, list[Warning]]]:
     waiting = iter(items)
     if _is_on_cluster.get():
         yield from _on_workers(function, waiting)
@@ -104,8 +98,8 @@ def _spread(
 
 
 def _on_workers(
-    function: Callable[[Item], Outcome], items: Iterable[Item]
-) -> Iterator[tuple[Outcome, list[Warning]]]:
+    function: Callable[[T], R], items: Iterable[T]
+) -> Iterator[tuple[R, list[Warning]]]:
     # Dask would place a large argument on one worker, and lose it with that worker. Inside a
     # partial it stays with the scheduler, which can then run the call again elsewhere.
     calls = (joblib.delayed(partial(_call_alone, function, item))() for item in items)
@@ -114,19 +108,19 @@ def _on_workers(
     return joblib.Parallel(n_jobs=-1, return_as="generator")(calls)
 
 
-def _call_alone(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, list[Warning]]:
+def _call_alone(function: Callable[[T], R], item: T) -> tuple[R, list[Warning]]:
     """A Dask worker may have many threads, but they would share torch's random numbers."""
     with _one_at_a_time:
         return _call(function, item)
 
 
-def _call(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, list[Warning]]:
+def _call(function: Callable[[T], R], item: T) -> tuple[R, list[Warning]]:
     """Also return the warnings, which a worker's own standard error would lose."""
     token = _is_nested.set(True)
     try:
         # Left alone, scikit-learn's own joblib calls would queue on the cluster behind this one.
         with joblib.parallel_config("sequential"), warnings.catch_warnings(record=True) as caught:
-            outcome = function(item)
+            result = function(item)
     finally:
         _is_nested.reset(token)
-    return outcome, [one.message for one in caught if isinstance(one.message, Warning)]
+    return result, [one.message for one in caught if isinstance(one.message, Warning)]

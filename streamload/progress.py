@@ -7,16 +7,16 @@ from typing import TypeVar
 
 LINE_EVERY_S = 15.0
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 
-def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     """Yield `items`, showing how many of `total` have gone by."""
     show = _bar if sys.stderr.isatty() else _lines
     return show(items, description, total)
 
 
-def _bar(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def _bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress
@@ -29,7 +29,7 @@ def _bar(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
         yield from bar.track(items, total, description=escape(description))
 
 
-def _lines(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def _lines(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     done, finished = 0, threading.Event()
 
     def report() -> None:

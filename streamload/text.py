@@ -1,6 +1,7 @@
-"""Users' text on a terminal."""
+"""Text on a terminal: users' own, one-line notices and tables."""
 
 import sys
+from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
@@ -13,3 +14,10 @@ def printable(text: str) -> str:
 def tell(text: object) -> None:
     """One line on standard error, whatever names it quotes."""
     print(printable(f"streamload: {text}"), file=sys.stderr, flush=True)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Plain aligned columns, which `grep` and `awk` can read and no terminal width cuts."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -7,7 +7,7 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import TypeVar
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 WAKE_S = 0.25  # Python runs a signal's handler between two waits
 
@@ -19,7 +19,7 @@ def short_waits(timeout_s: float | None = None) -> Iterator[float]:
         yield min(left_s, WAKE_S)
 
 
-def get(queue: SimpleQueue[Item], timeout_s: float | None = None) -> Item:
+def get(queue: SimpleQueue[T], timeout_s: float | None = None) -> T:
     """As `queue.get`, which raises `Empty` when the time is up."""
     for wait_s in short_waits(timeout_s):
         with suppress(Empty):

@@ -1,7 +1,6 @@
 """What the Python interface takes as sound: a file, or an array and its rate."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from streamload.api.threads import prefetched
 from streamload.audio.files import CHUNK_S, File, decode
 from streamload.audio.resample import Conditioner, Samples
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.frontend.analyser import analyse_chunks
 from streamload.frontend.frames import Floats, Frames
 from streamload.names import as_name
@@ -22,13 +21,17 @@ Audio = File | Samples
 
 
 def frames_of(
-    audio: Audio, rate_hz: float | None = None, channel: int | None = None, track: int | None = None
+    audio: Audio,
+    rate_hz: float | None = None,
+    channel: int | None = None,
+    track: int | None = None,
+    end_s: float | None = None,
 ) -> Iterator[Frames]:
-    """Decoding and the front end each get a thread, once the audio proves long."""
+    """`end_s` cuts a file short. Decoding and the front end of long audio each get a thread."""
     if isinstance(audio, str | PathLike):
         if rate_hz is not None:
             raise InputError("rate_hz is for arrays: a file states its own rate")
-        samples = decode(audio, channel=channel, track=track)
+        samples = decode(audio, channel=channel, track=track, end_s=end_s)
     else:
         array = as_samples(audio, "one file's path or an array of samples")
         if rate_hz is None:
@@ -65,4 +68,4 @@ def _conditioned(samples: Samples, rate_hz: float, channel: int | None) -> Itera
     yield conditioner.flush()
     if conditioner.bad_samples:
         message = f"{conditioner.bad_samples} samples are NaN or far beyond full scale"
-        warnings.warn(f"{message}; taken as silence", StreamloadWarning, stacklevel=2)
+        warn(f"{message}; taken as silence")

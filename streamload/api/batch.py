@@ -1,7 +1,6 @@
 """Many recordings: folders opened, the work spread over cores, and bad files set aside."""
 
 import os
-import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from streamload.api.analysis import Analysis
 from streamload.api.audio import as_text, frames_of
 from streamload.audio.files import File, duration_s
 from streamload.audio.folders import recordings_in
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.frontend.frames import FRAMES_PER_S, Frames
 from streamload.messages import Message, Prosody, Result
 from streamload.names import distinct_names
@@ -27,7 +26,7 @@ class Recording:
 
 
 Messages = Iterable[Message | Result]
-Outcome = tuple[Recording, Messages]
+Predicted = tuple[Recording, Messages]
 """A bad file raises its `InputError` when its messages are read, and the batch goes on."""
 
 
@@ -46,7 +45,7 @@ def recordings(paths: Iterable[File]) -> list[Recording]:
 
 
 @dataclass(frozen=True)
-class Job:
+class Predictor:
     """What to do with each recording."""
 
     analysis: Analysis
@@ -58,16 +57,14 @@ class Job:
 
     def run(
         self, batch: Sequence[Recording], *, on_cluster: bool = False
-    ) -> Generator[Outcome, None, None]:
+    ) -> Generator[Predicted, None, None]:
         """Each recording's messages, in order."""
         if not on_cluster and not _is_worth_spreading(batch):
             for each in batch:
                 chunks = frames_of(each.given, channel=self.channel, track=self.track)
                 is_long = self.progress and _size(each.given) > FEW_BYTES
-                yield (
-                    each,
-                    self._messages(each, _tracked(chunks, each.given) if is_long else chunks),
-                )
+                chunks = _with_progress(chunks, each.given) if is_long else chunks
+                yield each, self._messages(each, chunks)
             return
         from streamload import parallel
 
@@ -78,9 +75,8 @@ class Job:
     def _on_worker(self, located: tuple[Recording, Path]) -> Messages | InputError:
         recording, path = located
         try:
-            return list(
-                self._messages(recording, frames_of(path, channel=self.channel, track=self.track))
-            )
+            chunks = frames_of(path, channel=self.channel, track=self.track)
+            return list(self._messages(recording, chunks))
         except InputError as error:
             return error
 
@@ -90,8 +86,7 @@ class Job:
             for message in self.analysis.timeline(chunks, recording.name):
                 yield message
             if message is None:
-                empty = f"{recording.given}: no speech was found, so its timeline is empty"
-                warnings.warn(empty, StreamloadWarning, stacklevel=2)
+                warn(f"{recording.given}: no speech was found, so its timeline is empty")
             return
         measured: list[Prosody] = []
         if self.prosody:
@@ -121,7 +116,7 @@ def _is_worth_spreading(batch: Sequence[Recording]) -> bool:
     return len(batch) > 1 and sum(_size(each.given) for each in batch) > FEW_BYTES
 
 
-def _tracked(chunks: Iterator[Frames], path: str) -> Iterator[Frames]:
+def _with_progress(chunks: Iterator[Frames], path: str) -> Iterator[Frames]:
     """Pass `chunks` on, and show how many minutes have gone by."""
     from streamload.progress import track
 

@@ -1,41 +1,15 @@
-"""Enrolment, training and evaluation: what the commands of the same names do."""
+"""Training and evaluation: the one part of the interface that reaches the tools."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from streamload import baselines
 from streamload.api.analysis import ModelName
-from streamload.api.audio import Audio, frames_of
 from streamload.audio.files import File
 from streamload.extras import TRAINING_MODULES, need
-from streamload.frontend.frames import no_frames
 from streamload.models.model import Model
 
 if TYPE_CHECKING:
     from streamload_tools.evaluation.results import Report
-
-
-def enrol(
-    name: str,
-    *audio: Audio,
-    rate_hz: float | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    replace: bool = False,
-) -> float:
-    """Store about 15 s of someone's ordinary speech as the baseline for `speaker=name`.
-
-    Return the seconds of speech kept. A baseline is as private as a recording.
-
-    >>> enrol("ada", "ada-reading.wav", "ada-chatting.wav")
-    """
-    baselines.check_free(name, replace=replace)
-    heard = [
-        np.concatenate([no_frames(), *frames_of(each, rate_hz, channel, track)]) for each in audio
-    ]
-    return baselines.save(name, baselines.join(heard), replace=replace)
 
 
 def train(data: File | Iterable[File], *, label: str, **options: Any) -> Model | None:

@@ -1,6 +1,5 @@
 """Files and arrays in, results out."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 
@@ -8,7 +7,7 @@ from streamload.api import batch
 from streamload.api.analysis import Analysis, ModelName
 from streamload.api.audio import Audio, as_text, frames_of, stream_name
 from streamload.audio.files import File
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.messages import Message, Result
 
 
@@ -54,13 +53,13 @@ def classify_files(
 
     >>> {result.file: result.label for result in classify_files("recordings")}
     """
-    job = batch.Job(Analysis.of(model, speaker, speaking_task), channel, track)
+    predictor = batch.Predictor(Analysis.of(model, speaker, speaking_task), channel, track)
     recordings = batch.recordings([paths] if isinstance(paths, str | PathLike) else paths)
-    for _, messages in job.run(recordings):
+    for _, messages in predictor.run(recordings):
         try:
             yield from (message for message in messages if isinstance(message, Result))
         except InputError as error:
-            warnings.warn(f"left out {error}", StreamloadWarning, stacklevel=2)
+            warn(f"left out {error}")
 
 
 def timeline(

@@ -68,7 +68,7 @@ class Stream:
         batch_samples = BATCH_FRAMES * STEP_SAMPLES
         self._samples_to_batch = self._samples_to_batch % batch_samples or batch_samples
         with one_blas_thread:
-            return self._hear()
+            return self._process()
 
     def flush(self) -> list[Message]:
         """End the stream, and with it any utterance under way."""
@@ -77,8 +77,8 @@ class Stream:
         self._has_ended = True
         self._held.append(self._conditioner.flush())
         with one_blas_thread:
-            return self._hear() + self._stream.flush()
+            return self._process() + self._stream.flush()
 
-    def _hear(self) -> list[Message]:
+    def _process(self) -> list[Message]:
         mono, self._held = np.concatenate(self._held), []
         return self._stream.push(self._analyser.push(mono), time.time())

@@ -1,13 +1,12 @@
 """Feature tables, scored row by row by a model that was trained on one."""
 
-import warnings
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
 from streamload.api.audio import as_text
-from streamload.api.batch import Outcome, Recording
+from streamload.api.batch import Predicted, Recording
 from streamload.api.threads import one_blas_thread
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.messages import Result
 from streamload.models.folder import load
 from streamload.models.model import Model
@@ -25,7 +24,7 @@ def are_tables(batch: Sequence[Recording]) -> bool:
 
 def run(
     batch: Sequence[Recording], names: Sequence[str], speaking_task: str | None
-) -> Generator[Outcome, None, None]:
+) -> Generator[Predicted, None, None]:
     """For each table, a result for each model and row."""
     models = [load(name, speaking_task=speaking_task) for name in names]
     for model in models:
@@ -45,8 +44,7 @@ def _results(recording: Recording, model: Model) -> Iterator[Result]:
     if table.features is None:
         raise InputError(f"{path} lists recordings, but model {model.task} needs their features")
     for skipped in table.skipped:
-        message = f"{path}: left out {skipped.name}: {skipped.reason}"
-        warnings.warn(message, StreamloadWarning, stacklevel=2)
+        warn(f"{path}: left out {skipped.name}: {skipped.reason}")
     envelopes = Envelopes(recording.name)
     for first in range(0, len(table), ROWS_AT_ONCE):
         rows = slice(first, first + ROWS_AT_ONCE)

@@ -16,9 +16,9 @@ from threadpoolctl import ThreadpoolController
 
 WITHOUT_THREADS = 4  # items: a clip is over before threads would pay
 DEPTH = 8  # items under way
-HELPERS = 4  # more would wait for the front end, which must hear a recording in order
+THREADS = 4  # more would wait for the front end, which must read a recording in order
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 
 class _OneBlasThread:
@@ -49,7 +49,7 @@ class _OneBlasThread:
 one_blas_thread = _OneBlasThread()
 
 
-def prefetched(items: Iterable[Item]) -> Iterator[Item]:
+def prefetched(items: Iterable[T]) -> Iterator[T]:
     """`items`, produced on another thread while earlier ones are in use."""
     remaining = iter(items)
     yield from islice(remaining, WITHOUT_THREADS)
@@ -63,22 +63,22 @@ def prefetched(items: Iterable[Item]) -> Iterator[Item]:
             item = coming.popleft().result()
 
 
-class Helpers(Generic[Item]):
+class Helpers(Generic[T]):
     """Threads that `prepare` items just before they are needed. The first few go unprepared."""
 
-    def __init__(self, prepare: Callable[[Item], object]) -> None:
+    def __init__(self, prepare: Callable[[T], object]) -> None:
         self._prepare = prepare
-        self._pool = ThreadPoolExecutor(HELPERS)  # starts no thread until it is given work
+        self._pool = ThreadPoolExecutor(THREADS)  # starts no thread until it is given work
         self._seen = 0
 
-    def __enter__(self) -> Callable[[Iterable[Item]], Iterator[Item]]:
+    def __enter__(self) -> Callable[[Iterable[T]], Iterator[T]]:
         return self._ahead
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def _ahead(self, items: Iterable[Item]) -> Iterator[Item]:
-        coming: deque[Future[Item]] = deque()
+    def _ahead(self, items: Iterable[T]) -> Iterator[T]:
+        coming: deque[Future[T]] = deque()
         for item in items:
             self._seen += 1
             if self._seen <= WITHOUT_THREADS:
@@ -89,6 +89,6 @@ class Helpers(Generic[Item]):
                 yield coming.popleft().result()
         yield from (future.result() for future in coming)
 
-    def _prepared(self, item: Item) -> Item:
+    def _prepared(self, item: T) -> T:
         self._prepare(item)
         return item

@@ -1,7 +1,6 @@
 """Audio and video files as mono samples at 16 kHz, in constant memory."""
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from os import PathLike
@@ -11,11 +10,9 @@ import av
 import numpy as np
 from av.audio.frame import format_dtypes
 
-from streamload.audio.channels import BLOCKS_PER_S, MEMORY_BLOCKS
-from streamload.audio.resample import Conditioner, Samples
-from streamload.audio.timestamps import Placed
-from streamload.audio.track import Track, open_track
-from streamload.errors import InputError, StreamloadWarning
+from streamload.audio.resample import BLOCKS_PER_S, MEMORY_BLOCKS, Conditioner, Samples
+from streamload.audio.track import Placed, TrackReader, open_track
+from streamload.errors import InputError, warn
 from streamload.frontend.frames import RATE_HZ, Floats
 
 CHUNK_S = 4
@@ -46,13 +43,13 @@ def decode(
         with open_track(Path(path), track) as opened:
             if track is None and opened.count > 1:
                 used = f"using audio track {opened.number} of {opened.count}"
-                warnings.warn(f"{path}: {used}; --track chooses", StreamloadWarning, stacklevel=2)
+                warn(f"{path}: {used}; --track chooses")
             decoder = _Decoder(opened, channel)
             yield from decoder.between(start_s, end_s)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     for doubt in decoder.doubts():
-        warnings.warn(f"{path}: {doubt}", StreamloadWarning, stacklevel=2)
+        warn(f"{path}: {doubt}")
 
 
 def read(
@@ -78,7 +75,7 @@ def duration_s(path: File) -> float:
 
 
 class _Decoder:
-    def __init__(self, track: Track, channel: int | None) -> None:
+    def __init__(self, track: TrackReader, channel: int | None) -> None:
         self._track, self._channel = track, channel
         self._position = 0  # in samples at 16 kHz
         self._bad_samples = 0

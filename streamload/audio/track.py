@@ -1,10 +1,15 @@
-"""One audio track of a file: its frames on the container's clock, and whether any are missing."""
+"""One audio track of a file: its frames on the container's clock, and whether any are missing.
+
+Timestamps may be rounded, jittery or wrong.
+"""
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, pairwise
 from pathlib import Path
+from statistics import fmean, median_low
 from typing import NamedTuple, cast
 
 import av
@@ -13,19 +18,14 @@ from av.format import Flags
 from streamload.audio import headers
 from streamload.audio.container import choose_track, open_container, packets, remembered
 from streamload.audio.frame_index import CODECS, FRAMES_PER_ENTRY, frame_index
-from streamload.audio.timestamps import (
-    JITTER_S,
-    MIN_STEP_S,
-    RUN_S,
-    Placed,
-    Placer,
-    Stamped,
-    length_s,
-    start_of,
-    take_run,
-)
 from streamload.errors import InputError
 
+RUN_S = 0.5  # timestamps are judged by this much sound, never one by one
+ROUNDING_S = 0.001  # Matroska, FLV and ASF count in milliseconds
+MIN_STEP_S = 0.015  # less than one lost packet of a call
+JITTER_S = 0.1  # the least step where the file starts or ends, and no whole run bears it out
+MAX_OVERLAP_S = 0.5  # a longer step back is a clock that has started again
+MAX_GAPS_S = 3 * 3600  # in all, beyond the length of the sound itself
 SHORTFALL_S = 0.25  # codecs pad, so a stated length is only this exact
 STATE_THEIR_LENGTH = {"aiff", "au", "matroska", "mov"}  # FFmpeg estimates the others
 BROADCAST_FORMATS = {"mpeg", "mpegts"}  # joined by plain copying, so a clock may start again
@@ -33,6 +33,83 @@ CLOCK_PROBES = 32
 AMR_CODECS = {"amr_nb", "amr_wb"}
 AMR_PAUSE_BYTES = 6  # a packet of comfort noise, or of nothing, which FFmpeg cannot decode
 AMR_FRAMES_PER_S = 50
+
+Stamped = tuple[float | None, av.AudioFrame]
+Placed = tuple[float, av.AudioFrame]
+
+
+def length_s(frame: av.AudioFrame) -> float:
+    return frame.samples / frame.sample_rate
+
+
+def _next_run(frames: Iterator[Stamped], begun: Iterable[Stamped] = ()) -> list[Stamped]:
+    """`begun`, and as many of `frames` as make it `RUN_S` long."""
+    run = list(begun)
+    run_s = _run_s(run)
+    while run_s < RUN_S and (stamped := next(frames, None)):
+        run.append(stamped)
+        run_s += length_s(stamped[1])
+    return run
+
+
+def start_of(run: Iterable[Stamped]) -> float | None:
+    """The first frame's timestamp as most of the run has it, with the rounding averaged out."""
+    if not (starts_s := _starts(run)):
+        return None
+    usual_s = median_low(starts_s)
+    return fmean(start_s for start_s in starts_s if abs(start_s - usual_s) <= ROUNDING_S)
+
+
+class Placer:
+    """Lays frames end to end, and leaves a gap or an overlap where the timestamps insist."""
+
+    def __init__(self, origin_s: float, now_s: float) -> None:
+        self.origin_s = origin_s  # the timestamp of 0 s
+        self.now_s = now_s
+        self.gaps_s = 0.0
+        self.first_jump_s: float | None = None  # where a gap was too long to be believed
+
+    def place(self, frames: Iterator[Stamped]) -> Iterator[Placed]:
+        ahead: deque[Stamped] = deque()
+        while stamped := ahead.popleft() if ahead else next(frames, None):
+            stamp_s, frame = stamped
+            if stamp_s is not None and abs(stamp_s - self.origin_s - self.now_s) > MIN_STEP_S:
+                run = _next_run(frames, (stamped, *ahead))
+                ahead = deque(run[1:])
+                self._follow(run)
+            yield self.now_s, frame
+            self.now_s += length_s(frame)
+
+    def _follow(self, run: list[Stamped]) -> None:
+        """Take the step that a whole run agrees on. Jitter and one bad timestamp make none."""
+        steps_s = [start_s - self.origin_s - self.now_s for start_s in _starts(run)]
+        least_s = MIN_STEP_S if _run_s(run) >= RUN_S else JITTER_S
+        if min(steps_s) <= least_s and max(steps_s) >= -least_s:
+            return
+        step_s = min(steps_s, key=abs)
+        sound_s = self.now_s - self.gaps_s
+        if step_s < -MAX_OVERLAP_S:
+            self.origin_s += step_s
+        elif self.gaps_s + step_s > MAX_GAPS_S + sound_s:
+            self.origin_s += step_s
+            self.first_jump_s = self.now_s if self.first_jump_s is None else self.first_jump_s
+        else:
+            self.now_s += step_s
+            self.gaps_s += step_s
+
+
+def _run_s(run: Iterable[Stamped]) -> float:
+    return sum(length_s(frame) for _, frame in run)
+
+
+def _starts(run: Iterable[Stamped]) -> list[float]:
+    """When the run starts, according to each of its timestamps."""
+    starts_s, run_s = [], 0.0
+    for stamp_s, frame in run:
+        if stamp_s is not None:
+            starts_s.append(stamp_s - run_s)
+        run_s += length_s(frame)
+    return starts_s
 
 
 class _FirstPacket(NamedTuple):
@@ -42,7 +119,7 @@ class _FirstPacket(NamedTuple):
     length_s: float
 
 
-class Track:
+class TrackReader:
     """0 s is the start of the file's earliest stream, as in a player."""
 
     def __init__(self, path: Path, number: int | None, opened: ExitStack) -> None:
@@ -74,7 +151,7 @@ class Track:
     def frames(self, start_s: float = 0) -> Iterator[Placed]:
         """Each frame with its start in seconds, from `start_s` or earlier to the end."""
         frames = self._decode()
-        if not (run := take_run(frames)):
+        if not (run := _next_run(frames)):
             return
         first_s = start_of(run) or 0.0
         if (own_s := run[0][0]) is not None and own_s < first_s - JITTER_S:  # a gap comes at once
@@ -110,7 +187,7 @@ class Track:
                 frames = self._seek(stamp_s - back_s, length_s(sample))
             except (av.FFmpegError, OverflowError):
                 frames = iter(())
-            run = take_run(frames)
+            run = _next_run(frames)
             self.is_damaged = False  # landing within a packet is no damage
             landed_s = start_of(run)
             if self._is_counted and run and run[-1][1].sample_rate != sample.sample_rate:
@@ -211,10 +288,10 @@ class Track:
 
 
 @contextmanager
-def open_track(path: Path, number: int | None = None) -> Iterator[Track]:
+def open_track(path: Path, number: int | None = None) -> Iterator[TrackReader]:
     """Raises `InputError` with the cause alone: the caller knows the name."""
     with ExitStack() as opened:
-        yield Track(path, number, opened)
+        yield TrackReader(path, number, opened)
 
 
 def _amr_pause(packet: av.Packet, rate_hz: int) -> av.AudioFrame:
@@ -225,7 +302,7 @@ def _amr_pause(packet: av.Packet, rate_hz: int) -> av.AudioFrame:
 
 
 def _runs_back(path: Path, number: int) -> bool:
-    """Whether timestamps taken from all over the file are out of order."""
+    """Whether timestamps begun from all over the file are out of order."""
     stamps = []
     with open_container(path) as (_, container), suppress(av.FFmpegError):
         stream, size = container.streams.audio[number - 1], path.stat().st_size

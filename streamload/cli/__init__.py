@@ -12,7 +12,6 @@ from typer.core import TyperCommand
 
 from streamload import signals
 from streamload.errors import InputError, StreamloadError
-from streamload.extras import need as need
 from streamload.text import printable, tell
 
 # Command name to the module of `streamload.cli` that holds a function of that name.

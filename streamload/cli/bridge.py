@@ -7,8 +7,9 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from streamload.cli import need
-from streamload.cli.subscription import Endpoint, ServerKey, subscription
+from streamload.cli.options import Endpoint, ServerKey
+from streamload.cli.subscribe import subscription
+from streamload.extras import need
 from streamload.outputs.bridges import BRIDGES
 
 bridge = Typer(

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamload.cli import daemon_options as flags
-from streamload.cli.columns import print_table
-from streamload.text import printable, tell
+from streamload.text import print_table, printable, tell
 
 if TYPE_CHECKING:
     from streamload.daemon.protocol import Overview

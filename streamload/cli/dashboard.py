@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from streamload.cli.subscription import Endpoint, ServerKey
+from streamload.cli.options import Endpoint, ServerKey
 
 
 def dashboard(
@@ -28,7 +28,6 @@ def dashboard(
 
     from streamload.dashboard.access import launcher
     from streamload.dashboard.server import serve
-    from streamload.models.folder import load_all
     from streamload.transport.subscriber import AsyncSubscriber
 
     def announce(link: str) -> None:
@@ -38,4 +37,4 @@ def dashboard(
             Thread(target=webbrowser.open, args=[launcher(link).as_uri()], daemon=True).start()
 
     with AsyncSubscriber("", endpoint, server_key=server_key) as messages:
-        asyncio.run(serve(messages, load_all(model or ["emotion"]), port, announce))
+        asyncio.run(serve(messages, model or ["emotion"], port, announce))

@@ -1,11 +1,13 @@
 """`streamload enrol` and `streamload speakers`."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from streamload.cli import options
 from streamload.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,15 +25,8 @@ def enrol(
         list[Path] | None, Argument(help="Their ordinary speech. Default: the microphone.")
     ] = None,
     device: Annotated[str | None, Option(help="The microphone, by name.")] = None,
-    channel: Annotated[
-        int | None, Option(min=1, help="The files' channel to use, from 1. Default: all, mixed.")
-    ] = None,
-    track: Annotated[
-        int | None,
-        Option(
-            min=1, help="The files' audio track, from 1. Default: the one a player would choose."
-        ),
-    ] = None,
+    channel: options.Channel = None,
+    track: options.TrackNumber = None,
     replace: Annotated[bool, Option("--replace", help="Replace an earlier baseline.")] = False,
 ) -> None:
     """Store a speaker's ordinary voice as a baseline. It is as private as a recording.
@@ -39,8 +34,7 @@ def enrol(
     Example: streamload enrol ada && streamload run --speaker ada
     """
     from streamload import baselines
-    from streamload.audio.files import read
-    from streamload.frontend.analyser import analyse
+    from streamload.api import enrolment
 
     if files and device is not None:
         raise InputError("--device names a microphone, but files were given: leave one out")
@@ -48,10 +42,9 @@ def enrol(
         raise InputError("--channel and --track apply to files, and none was given")
     path = baselines.check_free(name, replace=replace)
     if files:
-        heard = [analyse(read(file, channel=channel, track=track)) for file in files]
+        kept_s = enrolment.enrol(name, *files, channel=channel, track=track, replace=replace)
     else:
-        heard = [_listen(device)]
-    kept_s = baselines.save(name, baselines.join(heard), replace=replace)
+        kept_s = enrolment.enrol_frames(name, [_from_microphone(device)], replace=replace)
     print(f"Enrolled {name} from {kept_s:.0f} s of speech, in {path}")
     print(
         "Speech can be rebuilt from a baseline, so guard it like a recording. "
@@ -78,7 +71,8 @@ def speakers(
             print(name)
 
 
-def _listen(device: str | None) -> "Frames":
+def _from_microphone(device: str | None) -> Iterator["Frames"]:
+    """Until there is enough speech, or the speaker has had long enough."""
     import numpy as np
 
     from streamload import baselines
@@ -90,10 +84,9 @@ def _listen(device: str | None) -> "Frames":
     with open_microphone(device) as chunks:
         print(INVITATION, file=sys.stderr, flush=True)
         for more in analyse_chunks(chunks):
-            frames = np.concatenate((frames, more))
-            heard_s = baselines.speech_s(frames)
-            if heard_s >= baselines.ENOUGH_S or seconds(len(frames)) >= PATIENCE_S:
-                break
+            yield more
+            speech_s = baselines.speech_s(frames := np.concatenate((frames, more)))
+            if speech_s >= baselines.ENOUGH_S or seconds(len(frames)) >= PATIENCE_S:
+                return
             if sys.stderr.isatty():
-                print(f"{heard_s:2.0f} of {baselines.ENOUGH_S} s", end="\r", file=sys.stderr)
-    return frames
+                print(f"{speech_s:2.0f} of {baselines.ENOUGH_S} s", end="\r", file=sys.stderr)

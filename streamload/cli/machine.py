@@ -8,9 +8,8 @@ import typer
 
 from streamload import atomic
 from streamload.cli import daemon_options as flags
-from streamload.cli.columns import print_table
 from streamload.errors import InputError, StreamloadError
-from streamload.text import printable, tell
+from streamload.text import print_table, printable, tell
 
 
 def devices(

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from streamload.cli import export_options
+from streamload.cli import options
 from streamload.cli.training_options import Scheduler
 from streamload.errors import InputError
 from streamload.extras import need
 from streamload.text import printable, tell
 
 if TYPE_CHECKING:
-    from streamload.api.batch import Outcome
+    from streamload.api.batch import Predicted
     from streamload.messages import Message, Result
 
 
@@ -38,16 +38,11 @@ def predict(
     speaking_task: Annotated[
         str | None, Option(help="Use a model's part for this task, such as reading.")
     ] = None,
-    channel: Annotated[
-        int | None, Option(min=1, help="The channel to hear, from 1. Default: all, mixed.")
-    ] = None,
-    track: Annotated[
-        int | None,
-        Option(min=1, help="The audio track to hear, from 1. Default: the one a player chooses."),
-    ] = None,
-    out: export_options.Out = None,
-    plot: export_options.Plot = None,
-    replace: export_options.Replace = False,
+    channel: options.Channel = None,
+    track: options.TrackNumber = None,
+    out: options.Out = None,
+    plot: options.Plot = None,
+    replace: options.Replace = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Classify recordings.
@@ -65,11 +60,10 @@ def predict(
     warnings.filterwarnings("ignore", module="joblib")  # it scolds a batch that Ctrl+C cuts short
     from streamload.api import batch, tables
     from streamload.api.analysis import Analysis
-    from streamload.outputs.exports import needs_timeline
-    from streamload.outputs.exports.batch import check_all
+    from streamload.outputs.exports import check_all, needs_timeline
 
     recordings, models = batch.recordings(files), model or ["emotion"]
-    paths = export_options.paths(out, plot, replace)
+    paths = options.export_paths(out, plot, replace)
     check_all(paths, {each.name: each.given for each in recordings}, replace=replace)
     timeline = timeline or any(map(needs_timeline, paths))
     with ExitStack() as stack:
@@ -84,7 +78,7 @@ def predict(
             }
             if given := [name for name, value in for_audio.items() if value not in (None, False)]:
                 raise InputError(f"{files[0]} is not audio, so it can have no {given[0]}")
-            outcomes = tables.run(recordings, models, speaking_task)
+            predicted = tables.run(recordings, models, speaking_task)
         else:
             analysis = Analysis.of(models, speaker, speaking_task)
             if scheduler is not None:
@@ -92,20 +86,21 @@ def predict(
                 from streamload.parallel import cluster
 
                 stack.enter_context(cluster(scheduler))
-            job = batch.Job(analysis, channel, track, timeline, prosody, progress=True)
-            outcomes = job.run(recordings, on_cluster=scheduler is not None)
-        _report(stack.enter_context(closing(outcomes)), paths, replace, as_json)
+            predictor = batch.Predictor(analysis, channel, track, timeline, prosody, progress=True)
+            predicted = predictor.run(recordings, on_cluster=scheduler is not None)
+        _report(stack.enter_context(closing(predicted)), paths, replace, as_json)
 
 
-def _report(outcomes: Iterable["Outcome"], paths: list[Path], replace: bool, as_json: bool) -> None:
+def _report(
+    predicted: Iterable["Predicted"], paths: list[Path], replace: bool, as_json: bool
+) -> None:
     """Print and export each message as it comes, and go on past a bad file."""
     from streamload.api.audio import as_text
-    from streamload.outputs.exports import writing
-    from streamload.outputs.exports.batch import own, shared
+    from streamload.outputs.exports import own, shared, writing
 
     done = failed = 0
     with writing(shared(paths), replace=replace) as add_to_shared:
-        for recording, messages in outcomes:
+        for recording, messages in predicted:
             file = as_text(recording.given)
             try:
                 with writing(own(paths, recording.name), replace=replace) as add_to_own:

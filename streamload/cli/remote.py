@@ -5,9 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from streamload.cli import daemon_options as flags
-from streamload.cli.columns import print_table
 from streamload.errors import InputError
-from streamload.text import tell
+from streamload.text import print_table, tell
 
 
 @flags.with_flags(flags.CAPTURE)

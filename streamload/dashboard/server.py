@@ -11,11 +11,10 @@ from aiohttp.typedefs import Handler
 
 from streamload import baselines
 from streamload.dashboard import access
-from streamload.dashboard.feed import Feed
-from streamload.dashboard.recordings import Recordings
+from streamload.dashboard.broadcast import Broadcaster
+from streamload.dashboard.uploads import Uploads
 from streamload.errors import InputError
 from streamload.messages import Message
-from streamload.models.model import Model
 from streamload.signals import on_signal
 
 PAGE = Path(__file__).parent / "page"
@@ -23,19 +22,19 @@ PAGE = Path(__file__).parent / "page"
 
 async def serve(
     messages: AsyncIterable[Message],
-    models: Sequence[Model],
+    models: Sequence[str],
     port: int,
     on_ready: Callable[[str], None],
 ) -> None:
     """Serve until a signal. `models` analyse dropped files; `on_ready` is given the link."""
-    token, feed = access.stored_token(), Feed()
-    following = asyncio.create_task(feed.follow(messages))
+    token, broadcaster = access.stored_token(), Broadcaster()
+    following = asyncio.create_task(broadcaster.follow(messages))
 
     def stop() -> None:
         following.get_loop().call_soon_threadsafe(following.cancel)
 
     on_signal(stop)
-    app = _application(token, feed, Recordings(models))
+    app = _application(token, broadcaster, Uploads(models))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()
     try:
@@ -51,17 +50,17 @@ async def serve(
         await runner.cleanup()
 
 
-def _application(token: str, feed: Feed, recordings: Recordings) -> web.Application:
+def _application(token: str, broadcaster: Broadcaster, uploads: Uploads) -> web.Application:
     app = web.Application(middlewares=[access.guard(token), _explain_bad_input])
     app.on_response_prepare.append(access.add_headers)
-    app.on_shutdown.append(feed.close)
+    app.on_shutdown.append(broadcaster.close)
     app.add_routes(
         [
             web.get(f"/{token}/", _index),
-            web.get(f"/{token}/feed", feed.serve),
-            web.post(f"/{token}/analyse", recordings.analyse),
+            web.get(f"/{token}/feed", broadcaster.serve),
+            web.post(f"/{token}/analyse", uploads.analyse),
             web.get(f"/{token}/speakers", _speakers),
-            web.post(f"/{token}/speakers", recordings.enrol),
+            web.post(f"/{token}/speakers", uploads.enrol),
             web.delete(f"/{token}/speakers", _forget_speaker),
             web.static(f"/{token}/page", PAGE),
         ]

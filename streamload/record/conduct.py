@@ -7,14 +7,16 @@ from random import Random
 
 from streamload.errors import InputError
 from streamload.names import check_name
-from streamload.record import manifest, protocol
+from streamload.record import protocol
 from streamload.record.guide import Guide
 from streamload.record.session import (
     LONGEST_TAKE_S,
+    MANIFEST_FILE,
     SHORTEST_TAKE_S,
-    Plan,
     Session,
+    SessionPlan,
     begin,
+    check_manifest,
     unfinished,
 )
 
@@ -23,7 +25,7 @@ def conduct(
     guide: Guide,
     folder: Path,
     speaker: str,
-    task: protocol.Task,
+    task: protocol.LoadTask,
     *,
     rounds: int | None = None,
     take_s: float | None = None,
@@ -41,7 +43,7 @@ def conduct(
         if not session:
             blocks = protocol.plan(task, rounds or protocol.USUAL_ROUNDS[task], Random())
             take_s = take_s or protocol.USUAL_TAKE_S
-            plan = Plan(task=task, take_s=take_s, consented_at=consented_at, blocks=blocks)
+            plan = SessionPlan(task=task, take_s=take_s, consented_at=consented_at, blocks=blocks)
             session = begin(folder, speaker, plan)
         guide.say(_progress(session))
         guide.run(session)
@@ -51,7 +53,7 @@ def conduct(
         if session and session.remaining():
             guide.say(f"\n{_progress(session)} Run the same command to resume.")
 
-    path = folder / manifest.MANIFEST_FILE
+    path = folder / MANIFEST_FILE
     train = ["streamload", "train", str(path), "--label", task, "--out", f"my_{task}"]
     guide.say(f"\nThe session is complete. To make a model:\n{shlex.join(train)}", wrap=False)
     return path
@@ -67,7 +69,7 @@ def _check(folder: Path, speaker: str, take_s: float | None) -> None:
     for needed in (folder, folder / speaker):
         if needed.exists() and not needed.is_dir():
             raise InputError(f"{needed} is not a folder")
-    manifest.check(folder)
+    check_manifest(folder)
 
 
 def _check_resumable(session: Session, rounds: int | None, take_s: float | None) -> None:

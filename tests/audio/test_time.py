@@ -144,7 +144,7 @@ def test_an_absurd_jump_is_left_out(sound, tmp_path):
 
 
 def test_many_gaps_cannot_make_endless_silence(sound, tmp_path, monkeypatch):
-    monkeypatch.setattr("streamload.audio.timestamps.MAX_GAPS_S", 60)
+    monkeypatch.setattr("streamload.audio.track.MAX_GAPS_S", 60)
     path = restamped(tmp_path / "a.mka", sound, lambda number: 50_000 * number)
     with pytest.warns(StreamloadWarning, match="jump"):
         assert len(read(path)) == pytest.approx(62 * RATE_HZ, abs=400)

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 
 from streamload import baselines, paths
 from streamload.audio.files import decode
-from streamload.dashboard.recordings import MAX_UPLOAD_BYTES
+from streamload.dashboard.uploads import MAX_UPLOAD_BYTES
 from streamload.frontend.analyser import analyse_chunks
 from streamload.models.folder import load
 from streamload.pipeline.recording import timeline

@@ -4,9 +4,8 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamload.record.protocol import Block, plan
-from streamload.record.reading import SENTENCES
-from streamload.record.stroop import INKS, LINE_S
+from streamload.record.protocol import SessionBlock, plan
+from streamload.record.script import INKS, LINE_S, SENTENCES
 
 LEVELS = ("low", "medium", "high")
 seeds, takes_s = st.integers(0, 2**32), st.floats(7, 120)
@@ -20,7 +19,7 @@ def stroop_lines(level, seed, take_s):
             (cue.text.plain[span.start : span.end].strip().lower(), names[span.style.split()[1]])
             for span in cue.text.spans
         ]
-        for cue in Block("stroop", level, seed).script(take_s).cues
+        for cue in SessionBlock("stroop", level, seed).script(take_s).cues
         if cue.at_s % LINE_S == 0
     ]
 
@@ -50,14 +49,14 @@ def test_stroop_levels_say_the_same_colours(seed, take_s):
 
 
 def test_hurried_words_vanish_before_the_next_line():
-    cues = Block("stroop", "high", 0).script(LINE_S).cues
+    cues = SessionBlock("stroop", "high", 0).script(LINE_S).cues
     assert [len(cue.text.plain.split()) for cue in cues] == list(range(8, -1, -1))
     assert cues[-1].at_s < LINE_S
 
 
 @given(seeds, takes_s)
 def test_reading_span_levels_read_the_same_sentences(seed, take_s):
-    scripts = [Block("reading_span", level, seed).script(take_s) for level in LEVELS]
+    scripts = [SessionBlock("reading_span", level, seed).script(take_s) for level in LEVELS]
     low, medium, high = ([c for c in each.cues if c.text.plain in SENTENCES] for each in scripts)
     assert low == medium == high
     for script in scripts:
@@ -66,7 +65,7 @@ def test_reading_span_levels_read_the_same_sentences(seed, take_s):
 
 
 def test_reading_span_levels_differ_in_letters_held():
-    assert [len(Block("reading_span", level, 0).script(30).letters) for level in LEVELS] == [
+    assert [len(SessionBlock("reading_span", level, 0).script(30).letters) for level in LEVELS] == [
         1,
         3,
         6,

@@ -4,7 +4,6 @@ import math
 import socket
 import sys
 import time
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
 from threading import Thread
@@ -13,7 +12,7 @@ from xml.etree import ElementTree
 
 from typer import Option
 
-from streamload.errors import InputError, StreamloadError, StreamloadWarning
+from streamload.errors import InputError, StreamloadError, warn
 from streamload.messages import Marker, Message, Prosody, Scored, Status, Utterance
 from streamload.outputs.bridges import Send, measures, path
 
@@ -70,7 +69,7 @@ class _Outlets:
     def find(self, name: str, kind: str, labels: list[str]) -> Any:
         """The outlet of this name, or None past the limit. Other labels need a new outlet."""
         if name not in self._open and len(self._open) == MAX_OUTLETS:
-            _warn(f"only the first {MAX_OUTLETS} LSL streams are offered: choose with --prefix")
+            warn(f"only the first {MAX_OUTLETS} LSL streams are offered: choose with --prefix")
             return None
         if name not in self._open or self._open[name][0] != labels:
             self._open[name] = labels, self._offer(name, kind, labels)
@@ -151,8 +150,4 @@ def _confine_to_loopback() -> None:
                     if not listener.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16):
                         listener.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
     except (AttributeError, OSError):  # only Linux can do this
-        _warn("LSL is hidden from the network, but only a firewall closes its ports (16572 up)")
-
-
-def _warn(text: str) -> None:
-    warnings.warn(text, StreamloadWarning, stacklevel=2)
+        warn("LSL is hidden from the network, but only a firewall closes its ports (16572 up)")

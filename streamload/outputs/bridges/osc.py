@@ -3,7 +3,6 @@
 import socket
 import sys
 import time
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated
@@ -11,7 +10,7 @@ from urllib.parse import quote
 
 from typer import Option
 
-from streamload.errors import StreamloadWarning
+from streamload.errors import warn
 from streamload.messages import Marker, Message, Prosody, Scored, Status
 from streamload.outputs.bridges import Send, host_port, measures, path, resolve
 
@@ -31,7 +30,7 @@ def connect(
         try:
             udp.sendto(_bundle(message), receiver)
         except OSError as error:
-            warnings.warn(f"OSC is being lost: {error.strerror}", StreamloadWarning, stacklevel=1)
+            warn(f"OSC is being lost: {error.strerror}")
 
     print(f"Sending OSC to {host_port(host, port)}", file=sys.stderr)
     with socket.socket(family, socket.SOCK_DGRAM) as udp:

@@ -3,7 +3,6 @@
 import re
 import socket
 import sys
-import warnings
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 from typer import Option
 
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.messages import Message
 from streamload.outputs.bridges import Send, host_port, resolve
 
@@ -52,8 +51,7 @@ def connect(
     )
     host, port = listener.getsockname()[:2]
     if not ip_address(host).is_loopback:
-        warning = f"anyone who can reach {host_port(host, port)} can read the messages, unencrypted"
-        warnings.warn(warning, StreamloadWarning, stacklevel=1)
+        warn(f"anyone who can reach {host_port(host, port)} can read the messages, unencrypted")
     print(f"Serving ws://{host_port(host, port)}/", file=sys.stderr)
     Thread(target=server.serve_forever, daemon=True).start()
     try:

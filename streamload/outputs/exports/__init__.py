@@ -1,7 +1,7 @@
 """Messages as files for other tools. A file's suffix chooses its format."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from os import PathLike
@@ -13,10 +13,9 @@ from streamload.errors import InputError
 from streamload.extras import need
 from streamload.messages import Message, Result
 from streamload.outputs.exports.annotations import audacity_labels, textgrid
-from streamload.outputs.exports.destination import Destination
 from streamload.outputs.exports.plot import picture
 from streamload.outputs.exports.tables import Csv, JsonLines
-from streamload.outputs.exports.tiers import Tiers
+from streamload.outputs.exports.tiers import TimelineWriter
 
 
 class Writer(Protocol):
@@ -26,17 +25,18 @@ class Writer(Protocol):
     def close(self) -> None: ...
 
 
+EACH = "{name}"  # in a path, it asks for an export of each recording
 PICTURES = (".png", ".svg", ".pdf")
-TABLES: dict[str, Callable[[Destination], Writer]] = {".csv": Csv, ".jsonl": JsonLines}
-FORMATS: dict[str, Callable[[Destination], Writer]] = {
+TABLES: dict[str, Callable[[Path, bool], Writer]] = {".csv": Csv, ".jsonl": JsonLines}
+FORMATS: dict[str, Callable[[Path, bool], Writer]] = {
     **TABLES,
-    ".textgrid": partial(Tiers, textgrid),
-    ".txt": partial(Tiers, audacity_labels),
-    **{suffix: partial(Tiers, partial(picture, suffix=suffix)) for suffix in PICTURES},
+    ".textgrid": partial(TimelineWriter, textgrid),
+    ".txt": partial(TimelineWriter, audacity_labels),
+    **{suffix: partial(TimelineWriter, partial(picture, suffix=suffix)) for suffix in PICTURES},
 }
 
 
-def write(
+def export(
     messages: Result | Iterable[Message | Result],
     path: str | PathLike[str],
     *,
@@ -44,7 +44,7 @@ def write(
 ) -> None:
     """Write `messages` to `path`. If they end in an error or Ctrl+C, all that came is kept.
 
-    >>> write(streamload.timeline("interview.wav"), "interview.TextGrid")
+    >>> export(streamload.timeline("interview.wav"), "interview.TextGrid")
     """
     with writing([Path(path)], replace=replace) as add:
         for message in [messages] if isinstance(messages, Result) else messages:
@@ -68,7 +68,7 @@ def writing(paths: Iterable[Path], *, replace: bool = False) -> Iterator[Callabl
             path = unopened.pop()
             # A pipe may wait for its reader without end, so there a signal must get through.
             with nullcontext() if atomic.is_stream(path) else signals.deferred():
-                writers.append(FORMATS[path.suffix.lower()](Destination(path, replace)))
+                writers.append(FORMATS[path.suffix.lower()](path, replace))
                 closing.callback(writers[-1].close)
 
     def add(message: Message | Result, file: str | None = None) -> None:
@@ -109,3 +109,28 @@ def check(path: Path, *, replace: bool = False) -> None:
         raise InputError(f"cannot write {path}: the folder {folder} is missing or read-only")
     if path.exists() and not replace:
         raise InputError(f"{path} exists: choose another name, or use --replace")
+
+
+def shared(paths: Iterable[Path]) -> list[Path]:
+    return [path for path in paths if EACH not in str(path)]
+
+
+def own(paths: Iterable[Path], name: str) -> list[Path]:
+    return [Path(str(path).replace(EACH, name)) for path in paths if EACH in str(path)]
+
+
+def check_all(paths: list[Path], inputs: Mapping[str, str], *, replace: bool) -> None:
+    """`inputs` holds each recording's path by its name."""
+    targets = [*shared(paths), *(path for name in inputs for path in own(paths, name))]
+    for path in targets:
+        check(path, replace=replace)
+    if existing := {path.resolve() for path in targets if path.exists()}:
+        for given in inputs.values():
+            if Path(given).resolve() in existing:
+                raise InputError(f"{given} is an input, so it cannot be an export too")
+    for path in shared(paths):
+        if len(inputs) > 1 and needs_timeline(path):
+            raise InputError(
+                f"a {path.suffix} file describes one recording, but there are {len(inputs)}: "
+                f"put {EACH} in its name, as in '{EACH}{path.suffix}'"
+            )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from streamload.outputs.exports.tiers import Interval, Tier, Timeline
+from streamload.outputs.exports.tiers import Tier, TierInterval, Timeline
 
 Labelled = tuple[float, float, str]
 
@@ -45,7 +45,7 @@ def audacity_labels(timeline: Timeline) -> bytes:
     return "".join(lines).encode()
 
 
-def _runs(tier: Tier, intervals: list[Interval]) -> Iterator[Labelled]:
+def _runs(tier: Tier, intervals: list[TierInterval]) -> Iterator[Labelled]:
     """Predictions that touch and agree become one interval."""
     start_s, end_s, text, _ = intervals[0]
     for each in intervals[1:]:

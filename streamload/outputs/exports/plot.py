@@ -1,14 +1,13 @@
 """A timeline as a picture: a panel for each stream and task, and in it a lane for each label."""
 
 import io
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload.errors import StreamloadWarning
-from streamload.outputs.exports.tiers import Interval, Timeline
+from streamload.errors import warn
+from streamload.outputs.exports.tiers import TierInterval, Timeline
 from streamload.text import printable
 
 if TYPE_CHECKING:
@@ -47,18 +46,17 @@ def picture(timeline: Timeline, suffix: str) -> bytes:
     return drawn.getvalue()
 
 
-def _panels(timeline: Timeline) -> dict[str, list[Interval]]:
+def _panels(timeline: Timeline) -> dict[str, list[TierInterval]]:
     """The finest tier of each stream and task."""
-    panels: dict[str, list[Interval]] = {}
+    panels: dict[str, list[TierInterval]] = {}
     for tier in sorted(timeline.tiers, key=lambda tier: tier.type != "prediction"):
         panels.setdefault(f"{tier.stream}: {tier.task}", timeline.tiers[tier])
     if len(panels) > MAX_PANELS:
-        message = f"the picture shows the first {MAX_PANELS} of {len(panels)} streams and tasks"
-        warnings.warn(message, StreamloadWarning, stacklevel=2)
+        warn(f"the picture shows the first {MAX_PANELS} of {len(panels)} streams and tasks")
     return dict(list(panels.items())[:MAX_PANELS])
 
 
-def _labels(intervals: list[Interval]) -> list[str]:
+def _labels(intervals: list[TierInterval]) -> list[str]:
     return list(dict.fromkeys(label for each in intervals for label in each.probabilities))
 
 
@@ -66,7 +64,7 @@ def _unit(length_s: float) -> tuple[str, int]:
     return ("s", 1) if length_s <= 300 else ("min", 60) if length_s <= 3 * 3600 else ("h", 3600)
 
 
-def _draw_lanes(axes: "Axes", intervals: list[Interval], edges_s: NDArray, unit_s: int) -> None:
+def _draw_lanes(axes: "Axes", intervals: list[TierInterval], edges_s: NDArray, unit_s: int) -> None:
     labels = _labels(intervals)
     bounds_s = np.array([each[:2] for each in intervals]).ravel()
     for number, label in enumerate(labels):

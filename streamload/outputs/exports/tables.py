@@ -3,13 +3,14 @@
 import csv
 import io
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from streamload import signals
 from streamload.messages import Message, Result
-from streamload.outputs.exports.destination import Destination, GrowingFile
+from streamload.outputs.exports.files import GrowingFile
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 LEADING_COLUMNS = ("file", "row", "type", "stream", "task", "start_s", "end_s", "state", "label")
@@ -27,45 +28,39 @@ def _body(message: Message | Result, file: str | None = None) -> dict[str, Any]:
     return msgspec.to_builtins(message) | ({} if file is None else {"file": file})
 
 
-class JsonLines:
-    def __init__(self, destination: Destination) -> None:
-        self._file = GrowingFile(destination)
-
+class JsonLines(GrowingFile):
     def add(self, message: Message | Result, file: str | None = None) -> None:
-        self._file.append(as_json(message, file) + b"\n")
-
-    def close(self) -> None:
-        self._file.close()
+        self.append(as_json(message, file) + b"\n")
 
 
-class Csv:
+class Csv(GrowingFile):
     """One row a message and one column a value, with `p_<label>` for each probability."""
 
-    def __init__(self, destination: Destination) -> None:
-        self._file = GrowingFile(destination)
+    def __init__(self, path: Path, replace: bool) -> None:
+        super().__init__(path, replace)
         self._columns: dict[str, None] = {}
 
     def add(self, message: Message | Result, file: str | None = None) -> None:
         row = _flat(_body(message, file))
         if row.keys() <= self._columns.keys():
-            self._file.append(self._line_of(row))
+            self.append(self._line_of(row))
         else:
             with signals.deferred():
                 self._widen(row)
 
     def close(self) -> None:
         if not self._columns:
-            self._file.append(_line(each for each in LEADING_COLUMNS if each not in ONLY_IF_SET))
-        self._file.close()
+            self.append(_line(each for each in LEADING_COLUMNS if each not in ONLY_IF_SET))
+        super().close()
 
     def _widen(self, row: dict[str, Any]) -> None:
         """A new task or type brings new columns. That is rare, so the file is written again."""
         is_first = not self._columns
         self._columns = dict.fromkeys(sorted(self._columns | row, key=_place))
         if is_first:
-            self._file.append(_line(self._columns) + self._line_of(row))
+            self.append(_line(self._columns) + self._line_of(row))
             return
-        with self._file.rewriting() as (path, new), path.open(encoding="utf-8", newline="") as old:
+        with self.rewriting() as (path, new), path.open(encoding="utf-8", newline="") as old:
             new.write(_line(self._columns))
             new.writelines(map(self._copy_of, csv.DictReader(old)))
             new.write(self._line_of(row))

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
+from streamload import atomic
 from streamload.messages import Marker, Message, Result, Scored
-from streamload.outputs.exports.destination import Destination
+from streamload.outputs.exports.files import free_path
 
 JUMP_S = 1.0  # a stream whose clock falls this far behind was paused
 
 
-class Interval(NamedTuple):
+class TierInterval(NamedTuple):
     start_s: float
     end_s: float
     text: str  # the label, or else the state
@@ -27,7 +29,7 @@ class Tier(NamedTuple):
 class Timeline:
     """Each tier's intervals are in order and never overlap."""
 
-    tiers: dict[Tier, list[Interval]] = field(default_factory=dict)
+    tiers: dict[Tier, list[TierInterval]] = field(default_factory=dict)
     markers: list[tuple[float, str]] = field(default_factory=list)
 
     @property
@@ -50,13 +52,13 @@ class _Place:
     end: float
 
 
-class Tiers:
+class TimelineWriter:
     """Collects a timeline, and renders it at the end. Zero is the first stream's start."""
 
-    def __init__(self, render: Callable[[Timeline], bytes], destination: Destination) -> None:
-        self._render, self._destination = render, destination
+    def __init__(self, render: Callable[[Timeline], bytes], path: Path, replace: bool) -> None:
+        self._render, self._path, self._replace = render, path, replace
         self._places: dict[str, _Place] = {}
-        self._scored: list[tuple[Tier, float, Interval]] = []
+        self._scored: list[tuple[Tier, float, TierInterval]] = []
         self._markers: dict[tuple[float, str], None] = {}
 
     def add(self, message: Message | Result, file: str | None = None) -> None:
@@ -64,7 +66,7 @@ class Tiers:
             self._markers[message.time, message.text] = None  # each stream may carry a copy
         elif isinstance(message, Scored):
             text, probabilities = message.label or message.state, message.probabilities or {}
-            interval = Interval(message.start_s, message.end_s, text, probabilities)
+            interval = TierInterval(message.start_s, message.end_s, text, probabilities)
             tier = Tier(message.stream, message.task, message.type)
             self._scored.append((tier, self._origin(message), interval))
 
@@ -72,9 +74,7 @@ class Tiers:
         """The Unix time of its stream's 0 s."""
         origin = 0.0 if isinstance(message, Result) else message.time - message.end_s
         known = self._places.setdefault(message.stream, _Place(message.run, origin, origin))
-        if (
-            message.run != known.run
-        ):  # piped sound outruns the clock, so the last run may reach here
+        if message.run != known.run:  # piped sound outruns the clock: the last run may reach here
             known.run, known.origin = message.run, max(origin, known.end - message.start_s)
         elif origin > known.origin + JUMP_S:
             known.origin = origin
@@ -82,7 +82,7 @@ class Tiers:
         return known.origin
 
     def close(self) -> None:
-        self._destination.write(self._render(self._timeline()))
+        atomic.write(free_path(self._path, self._replace), self._render(self._timeline()))
 
     def _timeline(self) -> Timeline:
         marked = sorted(self._markers)
@@ -93,6 +93,6 @@ class Tiers:
             if earlier := timeline.tiers.get(tier):
                 start_s = max(start_s, earlier[-1].end_s)  # a window keeps what is new in it
             if start_s < end_s:
-                interval = Interval(start_s, end_s, text, probabilities)
+                interval = TierInterval(start_s, end_s, text, probabilities)
                 timeline.tiers.setdefault(tier, []).append(interval)
         return timeline

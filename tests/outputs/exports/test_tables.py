@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from streamload.errors import InputError
-from streamload.outputs.exports import write, writing
+from streamload.outputs.exports import export, writing
 from support.published import PROBABILITIES, marker, prediction, prosody, status
 
 
@@ -23,7 +23,7 @@ def test_a_csv_has_a_column_for_each_probability_and_measure(tmp_path):
         prosody(vs_baseline={"pitch_st": -1.5}),
         prediction(**load),
     ]
-    write(messages, tmp_path / "a.csv")
+    export(messages, tmp_path / "a.csv")
     table = pd.read_csv(tmp_path / "a.csv")
     assert table["type"].tolist() == [message.type for message in messages]
     assert table["time"].tolist() == pytest.approx([each.time for each in messages], abs=1e-6)
@@ -56,9 +56,9 @@ def test_json_lines_hold_the_whole_message(tmp_path):
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.TextGrid", "a.txt"])
 def test_an_interrupted_export_equals_a_finished_one(tmp_path, name):
     messages = [prediction(end_s=4.5 + step) for step in range(20)]
-    write(messages, tmp_path / f"whole-{name}")
+    export(messages, tmp_path / f"whole-{name}")
     with pytest.raises(KeyboardInterrupt):
-        write(interrupted(messages), tmp_path / name)
+        export(interrupted(messages), tmp_path / name)
     assert (tmp_path / name).read_text() == (tmp_path / f"whole-{name}").read_text() != ""
 
 
@@ -79,15 +79,15 @@ def test_a_long_subscription_that_is_stopped_loses_nothing(tmp_path, publisher, 
 def test_a_file_that_exists_is_kept_until_there_is_something_to_replace_it(tmp_path):
     (path := tmp_path / "a.csv").write_text("yesterday")
     with pytest.raises(InputError, match="--replace"):
-        write([status()], path)
+        export([status()], path)
     with pytest.raises(KeyboardInterrupt):
-        write(interrupted([]), path, replace=True)
+        export(interrupted([]), path, replace=True)
     assert path.read_text() == "yesterday"
-    write([], path, replace=True)
+    export([], path, replace=True)
     assert "label" in pd.read_csv(path).columns
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.xls", ".csv, .jsonl"), ("no/a.csv", "no folder")])
 def test_a_bad_destination_is_refused_before_any_work(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        write(interrupted([]), tmp_path / name)
+        export(interrupted([]), tmp_path / name)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from streamload.errors import StreamloadWarning
 from streamload.messages import Result
-from streamload.outputs.exports import write
+from streamload.outputs.exports import export
 from streamload.outputs.exports.plot import COLOURS
 from support.published import marker, prediction, prosody, status, utterance
 
@@ -49,7 +49,7 @@ def read_by_praat(path):
 
 
 def test_praat_reads_the_textgrid(tmp_path):
-    write(SESSION, tmp_path / "a.TextGrid")
+    export(SESSION, tmp_path / "a.TextGrid")
     assert read_by_praat(tmp_path / "a.TextGrid") == {
         "emotion prediction": [
             (0, 1, ""),
@@ -69,7 +69,7 @@ def test_later_and_restarted_streams_share_one_clock(tmp_path):
         spanning(utterance, 1, 2, began=BEGAN + 5, stream="guest"),
         spanning(utterance, 1, 2, began=BEGAN + 10),
     ]
-    write(messages, tmp_path / "a.TextGrid")
+    export(messages, tmp_path / "a.TextGrid")
     tiers = read_by_praat(tmp_path / "a.TextGrid")
     assert {name: [start for start, _, text in tier if text] for name, tier in tiers.items()} == {
         "mic emotion utterance": [1, 11],
@@ -83,18 +83,18 @@ def test_a_second_piped_recording_follows_the_first_that_outran_the_clock(tmp_pa
         for run, came_s in (("first", 0), ("second", 1))
         for start_s in (1, 20)
     ]
-    write(messages, tmp_path / "a.TextGrid")
+    export(messages, tmp_path / "a.TextGrid")
     (tier,) = read_by_praat(tmp_path / "a.TextGrid").values()
     assert [each[:2] for each in tier if each[2]] == [(1, 3), (20, 22), (22, 24), (41, 43)]
 
 
 def test_one_result_needs_no_list(tmp_path):
-    write(prediction(Result), tmp_path / "a.txt")
+    export(prediction(Result), tmp_path / "a.txt")
     assert (tmp_path / "a.txt").read_text() == "1.500000\t4.500000\tanger\n"
 
 
 def test_audacity_labels_are_one_line_each(tmp_path):
-    write(SESSION, tmp_path / "a.txt")
+    export(SESSION, tmp_path / "a.txt")
     with (tmp_path / "a.txt").open(encoding="utf-8") as file:
         rows = list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     assert [(float(start), float(end), text) for start, end, text in rows] == [
@@ -106,7 +106,7 @@ def test_audacity_labels_are_one_line_each(tmp_path):
 
 def test_silence_gives_files_that_still_open(tmp_path):
     for name in ("a.TextGrid", "a.png"):
-        write([status()], tmp_path / name)
+        export([status()], tmp_path / name)
     assert read_by_praat(tmp_path / "a.TextGrid") == {"no speech": [(0, 1, "")]}
     assert Image.open(tmp_path / "a.png").width > 1000
 
@@ -114,7 +114,7 @@ def test_silence_gives_files_that_still_open(tmp_path):
 def test_the_picture_is_solid_where_and_as_far_as_the_label_held(tmp_path):
     def solid_columns(end_s):
         messages = [spanning(prediction, 0, end_s), spanning(prediction, 9, 10, label="neutral")]
-        write(messages, tmp_path / "a.png", replace=True)
+        export(messages, tmp_path / "a.png", replace=True)
         pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))
         return (pixels == list(bytes.fromhex(COLOURS[0][1:]))).all(axis=2).any(axis=0).sum()
 
@@ -122,11 +122,11 @@ def test_the_picture_is_solid_where_and_as_far_as_the_label_held(tmp_path):
 
 
 def test_labels_stay_text_in_the_picture(tmp_path):
-    write(SESSION, tmp_path / "a.svg")
+    export(SESSION, tmp_path / "a.svg")
     assert ODD in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
 
 
 def test_a_picture_of_too_many_streams_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr("streamload.outputs.exports.plot.MAX_PANELS", 2)
     with pytest.warns(StreamloadWarning, match="first 2 of 3"):
-        write([prediction(stream=name) for name in "abc"], tmp_path / "a.pdf")
+        export([prediction(stream=name) for name in "abc"], tmp_path / "a.pdf")

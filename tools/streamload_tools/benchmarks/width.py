@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 import streamload
 from streamload.api.analysis import Analysis
-from streamload.api.batch import Job, recordings
+from streamload.api.batch import Predictor, recordings
 from streamload.audio.files import read
 from streamload.frontend.frames import RATE_HZ
 from streamload.messages import Message
@@ -69,7 +69,7 @@ def calls(folder: Path, length_s: int) -> Iterator[Case]:
     as_48k_stereo = (np.outer(samples.repeat(3), (1, 1)) * 2**15).astype(np.int16)
     clip = make(folder / "clip.wav", CLIP_S, "-ar 16000")
     clips = [shutil.copy(clip, folder / f"{number}.wav") for number in range(length_s // CLIP_S)]
-    with_prosody = Job(Analysis.of("emotion", None, None), prosody=True)
+    with_prosody = Predictor(Analysis.of("emotion", None, None), prosody=True)
 
     def in_chunks_of_10_ms() -> None:
         stream = streamload.Stream(3 * RATE_HZ)

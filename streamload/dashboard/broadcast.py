@@ -16,7 +16,7 @@ MOST_MESSAGES = 50_000  # in the history, and behind a slow page, which loses it
 BATCH_S = 0.05
 
 
-class Feed:
+class Broadcaster:
     def __init__(self) -> None:
         self._history: deque[tuple[float, bytes]] = deque(maxlen=MOST_MESSAGES)
         self._pages: dict[web.WebSocketResponse, tuple[deque[bytes], asyncio.Event]] = {}

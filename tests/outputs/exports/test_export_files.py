@@ -1,7 +1,7 @@
 import pytest
 
 from streamload.errors import StreamloadWarning
-from streamload.outputs.exports import write, writing
+from streamload.outputs.exports import export, writing
 from support.disk import contents, mode, room_for
 from support.published import marker, prediction
 
@@ -11,23 +11,23 @@ MESSAGES = [prediction(end_s=4.5 + step) for step in range(40)]
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_full_disk_leaves_the_old_export(tmp_path, name):
-    write([], tmp_path / name)
+    export([], tmp_path / name)
     before = contents(tmp_path)
     with pytest.raises(OSError, match=name), room_for(10):
-        write(MESSAGES, tmp_path / name, replace=True)
+        export(MESSAGES, tmp_path / name, replace=True)
     assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("name", NAMES[:2])
 def test_a_disk_that_fills_later_leaves_the_old_export_and_the_whole_rows(tmp_path, name):
-    write(MESSAGES, path := tmp_path / name)
+    export(MESSAGES, path := tmp_path / name)
     whole = path.read_bytes()
     with (
         pytest.warns(StreamloadWarning, match="the new one is"),
         pytest.raises(OSError, match=name),
         room_for(len(whole) // 2),
     ):
-        write(MESSAGES, path, replace=True)
+        export(MESSAGES, path, replace=True)
     after = contents(tmp_path)
     assert after.pop(name) == whole
     (rows,) = after.values()
@@ -36,11 +36,11 @@ def test_a_disk_that_fills_later_leaves_the_old_export_and_the_whole_rows(tmp_pa
 
 
 def test_no_room_for_a_new_column_costs_no_row(tmp_path):
-    write(MESSAGES, path := tmp_path / "a.csv")
+    export(MESSAGES, path := tmp_path / "a.csv")
     before = contents(tmp_path)
     path.unlink()
     with pytest.raises(OSError, match=r"a\.csv"), room_for(len(before["a.csv"]) + 1):
-        write([*MESSAGES, marker("a new column")], path)
+        export([*MESSAGES, marker("a new column")], path)
     assert contents(tmp_path) == before
 
 
@@ -48,7 +48,7 @@ def test_no_room_for_a_new_column_costs_no_row(tmp_path):
 def test_replacing_keeps_a_link_and_privacy(tmp_path, name):
     (real := tmp_path / "real").touch(0o600)
     (link := tmp_path / name).symlink_to(real)
-    write([prediction(), marker("done")], link, replace=True)
+    export([prediction(), marker("done")], link, replace=True)
     assert (link.is_symlink(), mode(real), "done" in real.read_text()) == (True, 0o600, True)
     assert contents(tmp_path).keys() == {"real", name}
 

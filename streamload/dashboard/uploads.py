@@ -5,7 +5,7 @@ import tempfile
 import warnings
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from itertools import tee
+from itertools import chain, tee
 from pathlib import Path
 
 import msgspec
@@ -13,12 +13,11 @@ import numpy as np
 from aiohttp import web
 
 from streamload import baselines, paths
-from streamload.audio.files import decode
-from streamload.errors import InputError, StreamloadWarning
-from streamload.frontend.analyser import analyse_chunks
+from streamload.api.analysis import Analysis
+from streamload.api.audio import frames_of
+from streamload.api.enrolment import enrol_frames
+from streamload.errors import InputError, StreamloadWarning, warn
 from streamload.frontend.frames import Frames, seconds
-from streamload.models.model import Model
-from streamload.pipeline.recording import classify, timeline
 
 MAX_UPLOAD_BYTES = 2_000_000_000
 LONGEST_ANALYSIS_S = 2 * 3600  # the server keeps every frame, and the page every message
@@ -27,65 +26,64 @@ LEVEL_FRAMES = 10
 _USE_PREDICT = "'streamload predict' takes a file of any size"
 
 Emit = Callable[[object], None]
-Job = Callable[[Path, Emit], None]
+Work = Callable[[Path, Emit], None]
 
 
-class Recordings:
-    """Each job takes the request's body as its file, and answers in JSON Lines as it goes."""
+class Uploads:
+    """Each request has a file as its body, and is answered in JSON Lines as it goes."""
 
-    def __init__(self, models: Sequence[Model]) -> None:
+    def __init__(self, models: Sequence[str]) -> None:
+        Analysis.of(models, None, None)  # a bad model is refused at the start
         self._models = models
         self._one_at_a_time = asyncio.Lock()  # catching warnings is process-wide
 
     async def analyse(self, request: web.Request) -> web.StreamResponse:
-        speaker = request.query.get("speaker")
-        baseline = baselines.load(speaker) if speaker else None
+        analysis = Analysis.of(self._models, request.query.get("speaker") or None, None)
 
-        def job(file: Path, emit: Emit) -> None:
-            frames = analyse_chunks(decode(file, end_s=LONGEST_ANALYSIS_S))
+        def work(file: Path, emit: Emit) -> None:
+            frames = frames_of(file, end_s=LONGEST_ANALYSIS_S)
             # The quick pass goes first: it gives the page the length, the levels and the result.
             chunks, again = tee(_with_levels(frames, emit))
-            for result in classify(chunks, self._models, name="file", baseline=baseline):
-                emit(result)
-            for message in timeline(again, self._models, name="file", baseline=baseline):
+            results = analysis.classify(chunks, "file")
+            for message in chain(results, analysis.timeline(again, "file")):
                 emit(message)
 
-        return await self._run(job, request)
+        return await self._run(work, request)
 
     async def enrol(self, request: web.Request) -> web.StreamResponse:
         name, replace = request.query.get("name", ""), "replace" in request.query
         baselines.check_free(name, replace=replace)
 
-        def job(file: Path, emit: Emit) -> None:
-            frames = np.concatenate(list(analyse_chunks(decode(file, end_s=LONGEST_ENROLMENT_S))))
-            emit({"type": "enrolled", "speech_s": baselines.save(name, frames, replace=replace)})
+        def work(file: Path, emit: Emit) -> None:
+            frames = frames_of(file, end_s=LONGEST_ENROLMENT_S)
+            emit({"type": "enrolled", "speech_s": enrol_frames(name, [frames], replace=replace)})
 
-        return await self._run(job, request)
+        return await self._run(work, request)
 
-    async def _run(self, job: Job, request: web.Request) -> web.StreamResponse:
+    async def _run(self, work: Work, request: web.Request) -> web.StreamResponse:
         response = web.StreamResponse(headers={"Content-Type": "application/jsonl"})
         loop = asyncio.get_running_loop()
 
         def emit(line: object) -> None:
-            """Raises once the page has gone, which ends the job."""
+            """Raises once the page has gone, which ends the work."""
             writing = response.write(msgspec.json.encode(line) + b"\n")
             asyncio.run_coroutine_threadsafe(writing, loop).result()
 
         with suppress(ConnectionError):
             async with _uploaded(request) as file, self._one_at_a_time:
                 await response.prepare(request)
-                await asyncio.to_thread(_report, job, file, emit)
+                await asyncio.to_thread(_report, work, file, emit)
         return response
 
 
-def _report(job: Job, file: Path, emit: Emit) -> None:
+def _report(work: Work, file: Path, emit: Emit) -> None:
     def notice(kind: str, cause: object) -> None:
         emit({"type": kind, "text": str(cause).removeprefix(f"{file}: ")})
 
     with warnings.catch_warnings(action="always", category=StreamloadWarning):
         warnings.showwarning = lambda message, *_, **__: notice("warning", message)
         try:
-            job(file, emit)
+            work(file, emit)
         except InputError as error:
             notice("error", error)
         else:
@@ -100,8 +98,7 @@ def _with_levels(chunks: Iterator[Frames], emit: Emit) -> Iterator[Frames]:
         emit({"type": "levels", **span, "levels_db": peaks_db.round().tolist()})
         yield frames
     if seconds(count) > LONGEST_ANALYSIS_S - 1:
-        warning = f"only the first {LONGEST_ANALYSIS_S / 3600:g} hours are shown: {_USE_PREDICT}"
-        warnings.warn(warning, StreamloadWarning, stacklevel=1)
+        warn(f"only the first {LONGEST_ANALYSIS_S / 3600:g} hours are shown: {_USE_PREDICT}")
 
 
 @asynccontextmanager

@@ -1,30 +1,19 @@
 """Where an export goes, and what becomes of a file that is there already."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from streamload import atomic
-from streamload.errors import StreamloadWarning
+from streamload.errors import warn
 
 
-class Destination(NamedTuple):
-    path: Path
-    replace: bool
-
-    def write(self, data: bytes) -> None:
-        """Write the whole export at once."""
-        atomic.write(self.free_path(), data)
-
-    def free_path(self) -> Path:
-        """The path, unless a file that may not be replaced has come there since the check."""
-        if self.replace or not self.path.exists():
-            return self.path
-        return _instead_of(self.path, "was made in the meantime")
+def free_path(path: Path, replace: bool) -> Path:
+    """`path`, unless a file that may not be replaced has come there since the check."""
+    return path if replace or not path.exists() else _instead_of(path, "was made in the meantime")
 
 
 class GrowingFile:
@@ -33,8 +22,8 @@ class GrowingFile:
     The file that it replaces waits under a hidden name, and comes back if a write fails.
     """
 
-    def __init__(self, destination: Destination) -> None:
-        path = destination.free_path()
+    def __init__(self, path: Path, replace: bool) -> None:
+        path = free_path(path, replace)
         self._path = path if atomic.is_stream(path) else path.resolve()
         self._old: Path | None = None
         if self._path.is_file():
@@ -85,5 +74,5 @@ class GrowingFile:
 
 def _instead_of(path: Path, cause: str) -> Path:
     other = path.with_stem(f"{path.stem}-{os.urandom(3).hex()}")
-    warnings.warn(f"{path} {cause}; the new one is {other}", StreamloadWarning, stacklevel=2)
+    warn(f"{path} {cause}; the new one is {other}")
     return other

@@ -1,0 +1,43 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from streamload.errors import InputError
+
+Channel = Annotated[
+    int | None, Option(min=1, help="The files' channel to use, from 1. Default: all, mixed.")
+]
+TrackNumber = Annotated[
+    int | None, Option(min=1, help="The files' audio track, from 1. Default: as a player chooses.")
+]
+Endpoint = Annotated[
+    str | None, Option(help="Where the daemon publishes.", show_default="this user's daemon")
+]
+ServerKey = Annotated[str | None, Option(help="The public key of a daemon on another machine.")]
+Out = Annotated[
+    list[Path] | None,
+    Option(
+        "--out",
+        "-o",
+        metavar="FILE",
+        help="Also write a .csv, .jsonl, .TextGrid or .txt (Audacity labels) file. Repeatable.",
+    ),
+]
+Plot = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw the timeline as a .png, .svg or .pdf.")
+]
+Replace = Annotated[bool, Option("--replace", help="Write over exports that exist.")]
+
+
+def export_paths(out: list[Path] | None, plot: Path | None, replace: bool = False) -> list[Path]:
+    """Every export that the options ask for."""
+    from streamload.outputs.exports import PICTURES
+
+    if replace and not (out or plot):
+        raise InputError("--replace has nothing to replace without --out or --plot")
+    if plot and plot.suffix.lower() not in PICTURES:
+        raise InputError(f"--plot draws a {', '.join(PICTURES)} file, not {plot}")
+    return [*(out or []), *([plot] if plot else [])]
