@@ -171,7 +171,7 @@ def test_run_says_so_when_its_reader_has_missed_messages(home, short_talk):
     program = """
 import sys
 from streamload import cli
-from streamload.daemon import foreground
+from streamload.daemon.supervisor import foreground
 foreground.BACKLOG = 0
 cli.main(["run", "--json", "--source", sys.argv[1], "--log", sys.argv[2]])
 """
