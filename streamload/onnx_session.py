@@ -2,7 +2,9 @@
 
 import os
 
+import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
 
 def session(onnx: bytes) -> onnxruntime.InferenceSession:
@@ -15,3 +17,20 @@ def session(onnx: bytes) -> onnxruntime.InferenceSession:
         "session.model_external_initializers_file_folder_path", os.devnull
     )
     return onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+
+
+class Graph:
+    """An ONNX graph with one input. It can be sent to another process, which loads it afresh."""
+
+    def __init__(self, onnx: bytes) -> None:
+        self.onnx = onnx
+        self.session = session(onnx)
+        self._input = self.session.get_inputs()[0].name
+        self._outputs = [self.session.get_outputs()[-1].name]
+
+    def __reduce__(self) -> tuple[type["Graph"], tuple[bytes]]:
+        return type(self), (self.onnx,)
+
+    def run(self, given: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Its last output."""
+        return self.session.run(self._outputs, {self._input: given})[0]

@@ -20,7 +20,6 @@ from streamload.models.shipped import SPEC_FILE, find
 from streamload.pipeline import prosody, recording
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.frame_buffer import FrameBuffer
-from streamload.pipeline.live_windows import Ended
 
 PROSODY_PART_FRAMES = 600 * FRAMES_PER_S  # a longer recording is measured in parts
 
@@ -56,16 +55,15 @@ class Analysis:
         return _loaded(self.folders, self.versions, self.speaking_task)
 
     def classify(self, chunks: Iterable[Frames], name: str) -> list[Result]:
-        helpers = Helpers[tuple[int, Window]](lambda cut: self._embed(cut[1]))
-        with one_blas_thread, helpers as ahead:
+        with one_blas_thread:
             return recording.classify(
-                chunks, self.models(), name=name, baseline=self.baseline, ahead=ahead
+                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Helpers
             )
 
     def timeline(self, chunks: Iterable[Frames], name: str) -> Iterator[Message]:
-        with one_blas_thread, Helpers(self._embed) as ahead:
+        with one_blas_thread:
             yield from recording.timeline(
-                chunks, self.models(), name=name, baseline=self.baseline, ahead=ahead
+                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Helpers
             )
 
     def measuring(
@@ -90,13 +88,6 @@ class Analysis:
                 held, start = [rest], start + len(part)
             yield frames
         report(np.concatenate(held))
-
-    def _embed(self, event: Window | Ended) -> None:
-        """A window that pools others needs no pass of its own."""
-        if isinstance(event, Window) and not event.parts:
-            for model in self.models():
-                if model.encoder:
-                    event.embedding(model.encoder)
 
 
 @lru_cache(maxsize=4)

@@ -22,8 +22,8 @@ def train(data: File | Iterable[File], *, label: str, **options: Any) -> Model |
     need("train", *TRAINING_MODULES)
     _need_cluster(options)
     from streamload_tools.commands import train as command
+    from streamload_tools.commands.training_plan import TrainingPlan
     from streamload_tools.options import from_keywords, listed
-    from streamload_tools.training.plan import TrainingPlan
 
     return command.train(listed(data), *from_keywords(TrainingPlan, {"label": label, **options}))
 
@@ -44,11 +44,11 @@ def evaluate(
     need("train", "scipy", *(() if model else TRAINING_MODULES))
     _need_cluster(options)
     from streamload_tools.commands import evaluate as command
-    from streamload_tools.evaluation.plan import Plan
+    from streamload_tools.evaluation.plan import EvaluationPlan
     from streamload_tools.options import from_keywords, listed
 
     keywords = {"label": label, "model": model, **options}
-    return command.evaluate(listed(data), *from_keywords(Plan, keywords))
+    return command.evaluate(listed(data), *from_keywords(EvaluationPlan, keywords))
 
 
 def _need_cluster(options: dict[str, Any]) -> None:

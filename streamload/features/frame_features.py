@@ -58,11 +58,11 @@ def _pitch_features(pitch_hz: Floats) -> list[Floats]:
     last_voiced = np.maximum.accumulate(position * voiced)
     held = (semitones[last_voiced] * (position - last_voiced <= HOLD_FRAMES))[HOLD_FRAMES:]
     now = held[DELTA_FRAMES:]
-    heard = _recent(voiced.astype(np.float32)).sum(axis=0)
+    voiced_count = _recent(voiced.astype(np.float32)).sum(axis=0)
     return [
         now,
         (now - held[:-DELTA_FRAMES]).clip(-LARGEST_GLIDE_ST, LARGEST_GLIDE_ST),
-        now - _recent(semitones).sum(axis=0) / np.maximum(heard, 1),
+        now - _recent(semitones).sum(axis=0) / np.maximum(voiced_count, 1),
         np.log(np.abs(now - 2 * held[3:-1] + held[2:-2]) + FINEST_JITTER_ST),
     ]
 

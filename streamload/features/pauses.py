@@ -28,7 +28,7 @@ FAR_BELOW_DB, WELL_BELOW_DB, ABOVE_NOISE_DB = 25, 12, 5
 SPEECH_AT = 0.3
 DETECTOR_LAG_FRAMES = 8
 
-Interval = tuple[float, float]
+Run = tuple[float, float]
 """Start and end, in seconds."""
 
 
@@ -50,7 +50,7 @@ def percentiles(values: Floats, *percents: int) -> list[float]:
     return [ranked.item(len(ranked) * percent // 100) for percent in percents]
 
 
-def speech_runs(is_spoken: NDArray[np.bool]) -> list[Interval]:
+def speech_runs(is_spoken: NDArray[np.bool]) -> list[Run]:
     """The speech between pauses, in seconds from the first frame."""
     edges = np.flatnonzero(np.diff(is_spoken, prepend=False, append=False)).tolist()
     return without_short_gaps(
@@ -62,9 +62,9 @@ def speech_runs(is_spoken: NDArray[np.bool]) -> list[Interval]:
     )
 
 
-def without_short_gaps(sounds: Sequence[Interval]) -> list[Interval]:
+def without_short_gaps(sounds: Sequence[Run]) -> list[Run]:
     """Join sounds that less than a pause keeps apart, such as the closure before a 't'."""
-    runs: list[Interval] = []
+    runs: list[Run] = []
     for start_s, end_s in sounds:
         if runs and start_s - runs[-1][1] < SHORTEST_PAUSE_S:
             start_s = runs.pop()[0]
@@ -72,7 +72,7 @@ def without_short_gaps(sounds: Sequence[Interval]) -> list[Interval]:
     return runs
 
 
-def pause_measures(runs: Sequence[Interval]) -> dict[str, float]:
+def pause_measures(runs: Sequence[Run]) -> dict[str, float]:
     """`PAUSE_MEASURES` of one or more runs. Silence before the first or after the last is none."""
     span_s = runs[-1][1] - runs[0][0]
     pauses_s = [after[0] - before[1] for before, after in pairwise(runs)]

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
-
-import numpy as np
 
 from streamload.features.prosody import measure
 from streamload.frontend.frames import Floats, Frames
@@ -12,13 +9,8 @@ from streamload.frontend.frames import Floats, Frames
 WINDOW_FRAMES = 300  # the most that the encoder and the HMMs see at once
 HOP_FRAMES = 50
 HISTORY_FRAMES = 50  # how far before a window its frames' features may look
-
-
-class Embedder(Protocol):
-    @property
-    def digest(self) -> str: ...
-
-    def embed(self, frames: Frames) -> Floats: ...
+# Raise this whenever the same sound gives other frames, prosody measures or frame features.
+FEATURES_VERSION = 1
 
 
 @dataclass(eq=False)
@@ -42,14 +34,3 @@ class Window:
     @cached_property
     def prosody(self) -> dict[str, float]:
         return measure(self.frames)
-
-    def embedding(self, encoder: Embedder) -> Floats:
-        if encoder.digest not in self.embeddings:
-            self.embeddings[encoder.digest] = self._embed(encoder)
-        return self.embeddings[encoder.digest]
-
-    def _embed(self, encoder: Embedder) -> Floats:
-        if not self.parts:
-            return encoder.embed(self.frames)
-        sizes = np.array([part.size for part in self.parts], np.float32)
-        return sizes / sizes.sum() @ np.stack([part.embedding(encoder) for part in self.parts])

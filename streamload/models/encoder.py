@@ -7,7 +7,7 @@ import numpy as np
 
 from streamload.frontend.frames import Floats, Frames
 from streamload.frontend.spectrum import DCT
-from streamload.onnx_session import session
+from streamload.onnx_session import Graph
 
 INPUT, OUTPUT = "mels", "embedding"
 SPEAKERS_KEY = "speakers"
@@ -19,23 +19,17 @@ def scaled(log_mel: Floats) -> Floats:
     return np.maximum(log_mel - log_mel.max(), -RANGE_DB) / 40 + 1.25
 
 
-class Encoder:
+class Encoder(Graph):
     """An ONNX graph that sums up a window as the mean and deviation of its hidden states."""
 
     def __init__(self, onnx: bytes) -> None:
-        self.onnx = onnx
+        super().__init__(onnx)
         self.digest = hashlib.sha256(onnx).hexdigest()
-        self._session = session(onnx)
-        self.width: int = self._session.get_outputs()[0].shape[-1]
-        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.width: int = self.session.get_outputs()[0].shape[-1]
+        metadata = self.session.get_modelmeta().custom_metadata_map
         self.speakers: frozenset[str] = frozenset(json.loads(metadata.get(SPEAKERS_KEY, "[]")))
         """Whose voices it was tuned on, such as "crema-d/1001"; empty for a frozen encoder."""
 
-    def __reduce__(self) -> tuple[type["Encoder"], tuple[bytes]]:
-        """A session cannot be sent to a worker process, so send the graph."""
-        return Encoder, (self.onnx,)
-
     def embed(self, frames: Frames) -> Floats:
         """One window of at least one frame to (width,)."""
-        mels = scaled(frames["mfcc"] @ DCT.T)
-        return self._session.run([OUTPUT], {INPUT: mels})[0]
+        return self.run(scaled(frames["mfcc"] @ DCT.T))

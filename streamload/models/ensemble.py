@@ -1,87 +1,91 @@
-"""Either method or both, their blend, and the files that hold them."""
+"""Features to scores, by either method or both, and the files that hold all that."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from typing import Any
 
 import numpy as np
-from onnxruntime import InferenceSession
 
 from streamload.frontend.frames import Floats
-from streamload.models import method_a
 from streamload.models.arrays import pack, unpack
-from streamload.models.method_a import MethodA, Verdict
+from streamload.models.heads import LabelHead, ValueHead
+from streamload.models.method_a import HmmScore, MethodA
 from streamload.models.score import Score
 from streamload.models.spec import ModelSpec
-from streamload.models.stages import Blend, Decision, Novelty, Projection
-from streamload.onnx_session import session
+from streamload.models.stages import Blend, Decision, Novelty, Projection, ValueBlend
+from streamload.onnx_session import Graph
 
-_STAGES = {"projection": Projection, "novelty": Novelty, "blend": Blend, "decision": Decision}
+STAGES_FILE, METHOD_A_FILE, VALUES_PREFIX = "stages.npz", "method_a.npz", "values."
 
 
 @dataclass(frozen=True)
 class Ensemble:
     projection: Projection
     novelty: Novelty
-    members: dict[str, bytes]  # method B's ONNX graphs, from components to probabilities
-    method_a: MethodA | None
-    blend: Blend
-    decision: Decision
+    method_a: MethodA | None = None
+    labels: LabelHead | None = None
+    values: ValueHead | None = None
 
-    @cached_property
-    def _sessions(self) -> list[InferenceSession]:
-        return [session(onnx) for onnx in self.members.values()]
-
-    def score(self, features: Floats, verdicts: Sequence[Verdict] = ()) -> list[Score]:
-        """Score rows of features, each with method A's verdict if the model has one."""
+    def score(self, features: Floats, hmm_scores: Sequence[HmmScore] = ()) -> list[Score]:
+        """Score rows of features, each with method A's score if the model has that method."""
         standardised = self.projection.standardise(features)
-        feed = {"components": standardised @ self.projection.components}
-        each = [graph.run(["probabilities"], feed)[0] for graph in self._sessions]
-        names = list(self.members)
-        if verdicts:
-            each += list(np.stack([v.probabilities for v in verdicts], axis=1, dtype=np.float32))
-            names += method_a.MEMBERS
-        members = np.stack(each, axis=1)
-        logits = self.blend.logits(members)
-        strangeness = self.novelty.strangeness(standardised).tolist()
+        components, nothing = standardised @ self.projection.components, features[:, :0]
+        logits, members = (
+            self.labels.score(components, hmm_scores) if self.labels else (nothing, {})
+        )
+        values = self.values.score(components) if self.values else nothing
         return [
             Score(
                 logits[row],
-                dict(zip(names, members[row], strict=True)),
-                strangeness[row],
-                cluster=verdicts[row].cluster if verdicts else None,
-                selected_features=verdicts[row].features if verdicts else None,
+                {name: own[row] for name, own in members.items()},
+                strangeness,
+                values[row],
+                cluster=hmm_scores[row].cluster if hmm_scores else None,
+                selected_features=hmm_scores[row].features if hmm_scores else None,
             )
-            for row in range(len(features))
+            for row, strangeness in enumerate(self.novelty.strangeness(standardised).tolist())
         ]
 
     def files(self, prefix: str) -> dict[str, bytes]:
-        stages = {
-            f"{name}.{field.name}": np.asarray(getattr(getattr(self, name), field.name), np.float32)
-            for name, kind in _STAGES.items()
-            for field in fields(kind)
+        stages: dict[str, Any] = {"projection": self.projection, "novelty": self.novelty}
+        graphs: dict[str, Graph] = {}
+        if self.labels:
+            stages |= {"blend": self.labels.blend, "decision": self.labels.decision}
+            graphs |= self.labels.members
+        if self.values:
+            stages["value_blend"] = self.values.blend
+            graphs |= {VALUES_PREFIX + name: own for name, own in self.values.members.items()}
+        arrays = {
+            f"{name}.{field.name}": np.asarray(getattr(stage, field.name), np.float32)
+            for name, stage in stages.items()
+            for field in fields(stage)
         }
-        files = {f"{name}.onnx": onnx for name, onnx in self.members.items()}
-        files["stages.npz"] = pack(stages)
+        files = {f"{name}.onnx": graph.onnx for name, graph in graphs.items()}
+        files[STAGES_FILE] = pack(arrays)
         if self.method_a:
-            files["method_a.npz"] = pack(self.method_a.arrays())
+            files[METHOD_A_FILE] = pack(self.method_a.arrays())
         return {prefix + name: data for name, data in files.items()}
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], prefix: str, spec: ModelSpec) -> "Ensemble":
-        arrays = unpack(files[prefix + "stages.npz"])
+        arrays = unpack(files[prefix + STAGES_FILE])
         if not all(one.dtype == np.float32 and np.isfinite(one).all() for one in arrays.values()):
-            raise ValueError(f"{prefix}stages.npz holds something other than finite numbers")
-        stages = {
-            name: kind(**{field.name: arrays[f"{name}.{field.name}"] for field in fields(kind)})
-            for name, kind in _STAGES.items()
-        }
-        hmms = None
-        if spec.has_method_a:
-            hmms = MethodA.from_arrays(unpack(files[prefix + "method_a.npz"]), len(spec.labels))
-        members = {name: files[f"{prefix}{name}.onnx"] for name in spec.members}
-        return cls(members=members, method_a=hmms, **stages)
+            raise ValueError(f"{prefix}{STAGES_FILE} holds something other than finite numbers")
 
-    def __getstate__(self) -> dict[str, object]:
-        """Sessions cannot cross to another process; it opens its own."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        def stage(name: str, kind: type) -> Any:
+            return kind(**{field.name: arrays[f"{name}.{field.name}"] for field in fields(kind)})
+
+        def graphs(names: list[str], head: str = "") -> dict[str, Graph]:
+            return {name: Graph(files[f"{prefix}{head}{name}.onnx"]) for name in names}
+
+        hmms = labels = values = None
+        if spec.has_method_a:
+            hmms = MethodA.from_arrays(unpack(files[prefix + METHOD_A_FILE]), len(spec.labels))
+        if spec.labels:
+            labels = LabelHead(
+                graphs(spec.members), stage("blend", Blend), stage("decision", Decision)
+            )
+        if spec.values:
+            members = graphs(spec.value_members, VALUES_PREFIX)
+            values = ValueHead(members, stage("value_blend", ValueBlend))
+        return cls(stage("projection", Projection), stage("novelty", Novelty), hmms, labels, values)

@@ -12,11 +12,13 @@ import numpy as np
 
 from streamload import atomic, paths
 from streamload.errors import InputError, StreamloadWarning
-from streamload.features.window import HISTORY_FRAMES, HOP_FRAMES, Window
+from streamload.features.prosody import MEASURES
+from streamload.features.window import FEATURES_VERSION, HISTORY_FRAMES, HOP_FRAMES, Window
 from streamload.frontend.frames import FRAME
 from streamload.models.encoder import Encoder
 from streamload.models.ensemble import Ensemble
-from streamload.models.model import Listener, Model, speaker_offset
+from streamload.models.model import Model
+from streamload.models.scoring import FeatureExtractor, WindowScorer, speaker_offset
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.models.spec import FORMAT_VERSION, FrontEnd, ModelSpec
 
@@ -108,11 +110,15 @@ def _find_and_open(model: str | Path) -> Model:
 
 
 def _chosen(model: Model, speaking_task: str | None) -> Model:
-    """The part of the model that is to be used, with a warning if that part is useless."""
+    """The part of the model that is to be used, with a warning if it is useless or outdated."""
     if speaking_task is not None:
         model = model.for_speaking_task(speaking_task)
     if not model.spec.beats_chance:
         message = f"MODEL {model.task} IS NO BETTER THAN CHANCE: it gives no labels"
+        warnings.warn(message, StreamloadWarning, stacklevel=3)
+    spec = model.spec
+    if spec.features_version < FEATURES_VERSION and set(spec.measures) <= set(MEASURES):
+        message = f"model {model.task} learned from an older version's measures: train it again"
         warnings.warn(message, StreamloadWarning, stacklevel=3)
     return model
 
@@ -177,11 +183,15 @@ def _try_out(model: Model) -> None:
     """Score something with each ensemble, so that ill-fitting parts fail now, not mid-stream."""
     window = Window(0, HOP_FRAMES, np.ones(HISTORY_FRAMES + HOP_FRAMES, FRAME))
     for variant in (model, *map(model.for_speaking_task, model.by_speaking_task)):
-        if model.encoder or model.spec.has_method_a:
-            score = Listener(variant, speaker_offset(variant, [window])).score(window)
+        if model.spec.needs_audio:
+            offset = speaker_offset(variant, [window])
+            score = WindowScorer(variant, FeatureExtractor(), offset).score(window)
         else:
             (score,) = variant.score_rows(np.zeros((1, len(model.spec.measures))))
-        decision = variant.ensemble.decision
-        shapes = {score.logits.shape, decision.thresholds.shape, decision.resting_logits.shape}
+        head = variant.ensemble.labels
+        by_label = (head.decision.thresholds, head.decision.resting_logits) if head else ()
+        shapes = {each.shape for each in (score.logits, *by_label)}
         if shapes != {(len(model.labels),)} or not np.isfinite(score.logits).all():
             raise ValueError("its parts do not give one probability for each label")
+        if score.values.shape != (len(model.spec.values),) or not np.isfinite(score.values).all():
+            raise ValueError("its parts do not give one number for each value")

@@ -1,8 +1,7 @@
-"""A trained model, and its use on one speaker's windows."""
+"""A trained model: what it is, and when it names a label."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
@@ -11,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from streamload.errors import InputError
 from streamload.features.prosody import MEASURES
-from streamload.features.window import Window
 from streamload.frontend.frames import Floats
 from streamload.models.encoder import Encoder
 from streamload.models.ensemble import Ensemble
@@ -32,12 +30,6 @@ IDENTIFYING = (
     "beats_chance",
     "checksums",
 )
-
-
-def window_features(window: Window, encoder: Encoder | None, measures: Sequence[str]) -> Floats:
-    """Method B's input: the embedding, then the prosody statistics."""
-    measured = np.array([window.prosody[name] for name in measures], np.float32)
-    return np.concatenate((window.embedding(encoder), measured)) if encoder else measured
 
 
 @dataclass(frozen=True)
@@ -82,42 +74,16 @@ class Model:
 
     def score_rows(self, values: ArrayLike) -> list[Score]:
         """Score a table whose columns are `spec.measures`. NaN counts as the training mean."""
-        if self.encoder or self.spec.has_method_a:
+        if self.spec.needs_audio:
             raise InputError(f"model {self.task} scores audio, not feature tables")
         return self.ensemble.score(np.asarray(values, np.float32))
 
     def label(self, score: Score, held: str | None = None) -> str | None:
         """The most probable class, or None if it is too uncertain to name."""
-        if not self.spec.beats_chance:
+        if not (self.spec.beats_chance and self.ensemble.labels):
             return None
         probabilities = score.probabilities
         best = int(probabilities.argmax())
         slack = HELD_LABEL_SLACK if self.labels[best] == held else 0
-        is_clear = probabilities[best] + slack >= self.ensemble.decision.thresholds[best]
+        is_clear = probabilities[best] + slack >= self.ensemble.labels.decision.thresholds[best]
         return self.labels[best] if is_clear and score.strangeness <= 1 else None
-
-
-class Listener:
-    """A model applied to one stream or recording. `offset` shifts its logits for the speaker."""
-
-    def __init__(self, model: Model, offset: Floats | float = 0.0) -> None:
-        model.check_scores_audio()
-        self.model = model
-        self._offset = offset  # fixed, so that a lasting mood never becomes the new normal
-        hmms = model.ensemble.method_a
-        self._hmms = hmms.scorer() if hmms else None
-
-    def score(self, window: Window) -> Score:
-        features = window_features(window, self.model.encoder, self.model.spec.measures)
-        verdicts = [self._hmms.score(window)] if self._hmms else []
-        (score,) = self.model.ensemble.score(features[None], verdicts)
-        return replace(score, logits=score.logits + self._offset, weight=window.size)
-
-
-def speaker_offset(model: Model, baseline: Sequence[Window]) -> Floats:
-    """The shift of the logits for the speaker whose ordinary speech `baseline` holds."""
-    if not baseline:
-        return np.zeros(len(model.labels), np.float32)
-    logits = [Listener(model).score(window).logits for window in baseline]
-    at_rest = np.average(logits, axis=0, weights=[window.size for window in baseline])
-    return model.ensemble.decision.offset(at_rest).astype(np.float32)

@@ -1,6 +1,6 @@
 """What a model makes of some speech, before any decision."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,15 +8,16 @@ from streamload.frontend.frames import Floats
 
 
 def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True, initial=-np.inf))
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True)
 class Score:
-    logits: Floats  # (classes,), calibrated
+    logits: Floats  # (classes,), calibrated; empty for a model without labels
     members: dict[str, Floats]  # each member's probabilities
     strangeness: float  # above 1, the sound is unlike the speech in training
+    values: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     weight: float = 1  # the frames that it rests on
     cluster: int | None = None
     selected_features: list[str] | None = None
@@ -39,5 +40,6 @@ class Score:
                 for name, own in self.members.items()
             },
             strangeness=self.strangeness + share * (earlier.strangeness - self.strangeness),
+            values=self.values + share * (earlier.values - self.values),
             weight=weight,
         )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from streamload.features.window import HOP_FRAMES, WINDOW_FRAMES
+from streamload.features.window import FEATURES_VERSION, HOP_FRAMES, WINDOW_FRAMES
 from streamload.frontend import frames
 from streamload.names import check_name
 
@@ -30,14 +30,17 @@ class FrontEnd(msgspec.Struct, frozen=True):
 class ModelSpec(msgspec.Struct, kw_only=True):
     format: int = FORMAT_VERSION
     task: str
-    labels: Annotated[list[Label], msgspec.Meta(min_length=2, max_length=MAX_LABELS)]
+    labels: Annotated[list[Label], msgspec.Meta(max_length=MAX_LABELS)]
+    values: Annotated[list[Label], msgspec.Meta(max_length=MAX_LABELS)] = []  # numbers it gives
     resting_label: str | None  # what ordinary speech, and so a baseline, is taken to be
     window_s: Annotated[float, msgspec.Meta(ge=SHORTEST_WINDOW_S, le=LONGEST_WINDOW_S)]
     front_end: FrontEnd = FrontEnd()
+    features_version: int = 1  # of the measures that it was trained on
     has_encoder: bool
     has_method_a: bool
     measures: list[str]  # the features after the embedding: prosody, or a table's columns
     members: list[str]  # of method B; the poster's model has none
+    value_members: list[str] = []
     settings: dict[str, dict[str, float | str]] = {}  # what tuning chose for each member
     speaking_tasks: list[str] = []  # each has an ensemble beside the pooled one
     corpora: list[str] = []
@@ -51,12 +54,21 @@ class ModelSpec(msgspec.Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         check_name(self.task, "task")
-        if not (self.members or self.has_method_a):
+        if len(self.labels) == 1 or not (self.labels or self.values):
+            raise ValueError("it needs two labels or more, or a value")
+        if self.labels and not (self.members or self.has_method_a):
             raise ValueError("it has neither method")
+        if self.features_version > FEATURES_VERSION:
+            raise ValueError("it was trained on newer features: upgrade streamload")
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("a label is listed twice")
         if self.resting_label not in (None, *self.labels):
             raise ValueError("the resting label is not one of the labels")
+
+    @property
+    def needs_audio(self) -> bool:
+        """If not, it scores rows of its `measures` alone."""
+        return self.has_encoder or self.has_method_a
 
     @property
     def window_frames(self) -> int:

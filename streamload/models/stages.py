@@ -59,6 +59,17 @@ class Blend:
 
 
 @dataclass(frozen=True)
+class ValueBlend:
+    """A linear regression on all members' values."""
+
+    weights: Floats  # (members * values, values)
+    bias: Floats  # (values,)
+
+    def values(self, members: Floats) -> Floats:
+        return members.reshape(len(members), -1) @ self.weights + self.bias
+
+
+@dataclass(frozen=True)
 class Decision:
     """When a class is probable enough to name, and how a baseline moves the scores."""
 

@@ -20,7 +20,7 @@ class FileCutter:
         )
         self._gate = Gate()
         self._covered = 0
-        self.heard_speech = False
+        self.has_speech = False
 
     def cut(self, chunks: Iterable[Frames]) -> Iterator[tuple[int, Window]]:
         """Yield each window with the length that it was cut for."""
@@ -29,7 +29,7 @@ class FileCutter:
             for stretch in self._gate.push(frames["speech"]):
                 yield from self._finish(stretch)
             if self._gate.opened is not None:
-                yield from self._advance(Span(self._gate.opened, self._gate.heard))
+                yield from self._advance(Span(self._gate.opened, self._gate.speech_end))
             # Nothing still to come can join a group that a window's length has passed by.
             earliest = self._covered if self._gate.opened is not None else self.buffer.now
             yield from self._release(reach=earliest - PAUSE_FRAMES)
@@ -44,7 +44,7 @@ class FileCutter:
             yield from self._tile(self._covered, self._covered + WINDOW_FRAMES)
 
     def _finish(self, stretch: Span) -> Iterator[tuple[int, Window]]:
-        self.heard_speech = True
+        self.has_speech = True
         if stretch.size < SHORTEST_FRAMES:
             return
         yield from self._advance(stretch)

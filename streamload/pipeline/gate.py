@@ -31,7 +31,7 @@ class Gate:
     def __init__(self, first_frame: int = 0) -> None:
         self._first = self._now = self._start = first_frame
         self._evidence = 0
-        self.heard = first_frame  # the frame after the newest speech
+        self.speech_end = first_frame  # the frame after the newest speech
 
     @property
     def opened(self) -> int | None:
@@ -45,15 +45,15 @@ class Gate:
         for frame, is_clear in zip(
             (held + self._now).tolist(), (speech[held] >= OPEN_AT).tolist(), strict=True
         ):
-            if frame - self.heard >= PAUSE_FRAMES:
+            if frame - self.speech_end >= PAUSE_FRAMES:
                 ended += self._close(frame)
             if is_clear and not self._evidence:
                 self._start = max(self._first, frame - LEAD_FRAMES)
             self._evidence += is_clear
             if self._evidence:
-                self.heard = frame + 1
+                self.speech_end = frame + 1
         self._now += len(speech)
-        if self._now - self.heard >= PAUSE_FRAMES:
+        if self._now - self.speech_end >= PAUSE_FRAMES:
             ended += self._close(self._now)
         return ended
 
@@ -63,7 +63,7 @@ class Gate:
 
     def _close(self, now: int) -> list[Span]:
         start, self._evidence = self.opened, 0
-        return [] if start is None else [Span(start, min(now, self.heard + TAIL_FRAMES))]
+        return [] if start is None else [Span(start, min(now, self.speech_end + TAIL_FRAMES))]
 
 
 def stretches(frames: Frames) -> list[Span]:

@@ -51,7 +51,7 @@ class LiveCutter:
         opened = self._gate.opened
         if opened is None or now - opened < FIRST_WINDOW_FRAMES:
             return
-        if self._gate.heard > self._covered:
+        if self._gate.speech_end > self._covered:
             yield self._window(opened, now)
         start = max(opened, self._cut)
         if now + HOP_FRAMES - start > LONGEST_UTTERANCE_FRAMES:

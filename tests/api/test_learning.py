@@ -5,9 +5,9 @@ import pytest
 
 import streamload
 from streamload.cli import evaluate, train
+from streamload_tools.commands.training_plan import TrainingPlan
 from streamload_tools.evaluation.plan import Plan
 from streamload_tools.options import Options
-from streamload_tools.training.plan import TrainingPlan
 from support.studies import table_rows, write_rows
 
 

@@ -10,7 +10,7 @@ from streamload import corpora
 from streamload.errors import InputError
 from streamload.models.folder import load, load_all
 from streamload_tools.extraction import clips
-from streamload_tools.extraction.examples import prepare
+from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
 from streamload_tools.training import fit
 from support import studies
@@ -100,7 +100,7 @@ def test_a_model_no_better_than_chance_is_called_that(train, tmp_path):
 def test_voices_that_the_encoder_was_tuned_on_never_fit_the_blend(tmp_path, speech, monkeypatch):
     data = write_rows(tmp_path / "study" / "data.csv", recorded_rows(tmp_path, speech))
     dataset, options = corpora.load([data], label="emotion"), Options(method_a=False, augment=0)
-    examples = prepare(dataset, options)
+    examples = extract(dataset, options, load().encoder)
     familiar = {row.speaker_id for row in dataset.rows if row.speaker in ("v0", "v1")}
     monkeypatch.setattr(examples.encoder, "speakers", frozenset(familiar))
     held_out = fit(examples, options).held_out
@@ -113,8 +113,8 @@ def test_noise_examples_teach_a_model_to_abstain(tmp_path, speech):
     hisses = [studies.write_wav(tmp_path / f"{n}.wav", rng.normal(0, 0.1, 32000)) for n in range(4)]
     noises = write_rows(tmp_path / "noises.csv", [{"file": path} for path in hisses])
     *known, unheard = corpora.load([noises], label=None).rows
-    examples = prepare(corpora.load([data], label="emotion"), options, noise=known)
+    examples = extract(corpora.load([data], label="emotion"), options, load().encoder, noise=known)
     model = fit(examples, options).model
-    hiss = clips.hear(clips.Take(unheard), model.encoder, model.spec.measures, 300, gated=False)
+    (hiss,) = clips.ClipExtractor(model.encoder, is_gated=False).extract(unheard)
     assert all(model.label(score) is None for score in model.ensemble.score(hiss.features))
-    assert model.ensemble.score(examples.heard[0][0].features)[0].strangeness < 1
+    assert model.ensemble.score(examples.clips[0][0].features)[0].strangeness < 1

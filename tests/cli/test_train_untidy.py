@@ -9,7 +9,7 @@ import pytest
 
 from streamload import corpora
 from streamload.models.folder import load
-from streamload_tools.extraction.examples import prepare
+from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
 from support import studies
 from support.studies import recorded_rows, table_rows, write_rows, write_wav
@@ -105,8 +105,8 @@ def test_an_unreadable_noise_costs_no_altered_copy(tmp_path, speech):
     write_wav(tmp_path / "noise" / "hiss.wav", np.random.default_rng(0).normal(0, 0.1, 32000))
     (tmp_path / "noise" / "junk.wav").write_text("not a sound")
     noise = corpora.load([tmp_path / "noise"], label=None).rows
-    examples = prepare(corpora.load([data], label="emotion"), Options(encoder="none"), noise=noise)
-    assert [len(takes) for takes in examples.heard] == [2, 2]
+    examples = extract(corpora.load([data], label="emotion"), Options(encoder="none"), noise=noise)
+    assert list(map(len, examples.clips)) == [2, 2]
     assert [Path(row.name).name for row in examples.dataset.skipped] == ["junk.wav"]
 
 

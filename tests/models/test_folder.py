@@ -14,12 +14,14 @@ from hypothesis import strategies as st
 
 from streamload import classify, corpora, timeline
 from streamload.errors import InputError, StreamloadWarning
+from streamload.features.window import FEATURES_VERSION
 from streamload.models.arrays import pack, unpack
 from streamload.models.folder import check_destination, load, load_all, save
 from streamload.models.shipped import SHIPPED
-from streamload_tools.extraction.examples import prepare
+from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
 from streamload_tools.training import fit
+from support.models import loudness_model
 from support.studies import table_rows, write_rows
 
 FILES = sorted(json.loads((SHIPPED / "emotion" / "model.json").read_text())["checksums"])
@@ -38,7 +40,7 @@ def table_model(tmp_path_factory):
     data = write_rows(folder / "data.csv", table_rows())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STREAMLOAD_HOME", str(folder))
-        return fit(prepare(corpora.load([data], label="load"), Options()), Options()).model
+        return fit(extract(corpora.load([data], label="load"), Options()), Options()).model
 
 
 def edit_spec(folder, **changes):
@@ -257,3 +259,21 @@ def test_a_model_that_would_not_load_is_never_written(copy, tmp_path):
             save(broken, folder, "card")
     assert contents(copy) == before
     assert list(tmp_path.iterdir()) == [copy]
+
+
+@pytest.mark.parametrize("labels", [True, False])
+def test_a_model_of_numbers_is_stored_with_or_without_labels(tmp_path, labels):
+    save(loudness_model(labels=labels, values=["effort"], of_table=True), tmp_path / "m", "card")
+    model = load(tmp_path / "m")
+    (score,) = model.score_rows([[2.5]])
+    assert score.values.tolist() == [2.5]
+    assert model.label(score) == ("high" if labels else None)
+
+
+def test_a_model_of_other_features_is_never_used_silently(copy):
+    edit_spec(copy, features_version=FEATURES_VERSION - 1)
+    with pytest.warns(StreamloadWarning, match="older version's measures"):
+        load(copy)
+    edit_spec(copy, features_version=FEATURES_VERSION + 1)
+    with pytest.raises(InputError, match="newer features: upgrade"):
+        load(copy)

@@ -110,7 +110,7 @@ def test_a_baseline_moves_its_own_voice_toward_rest(model, frames):
         for baseline in (None, frames)
         for result in classify([frames], [model], name="a", baseline=baseline)
     )
-    rest = model.ensemble.decision.resting_logits
+    rest = model.ensemble.labels.decision.resting_logits
     assert np.std(enrolled - rest) < 0.9 * np.std(plain - rest)
 
 

@@ -67,8 +67,7 @@ def test_changed_augmentation_finds_no_old_copy(tmp_path, demo_clip, monkeypatch
 
     def count_entries():
         clips._augmentation_digest.cache_clear()
-        for copy in (0, 1):
-            clips.Take(row, copy).frames()
+        clips.ClipExtractor(altered_copies=1).extract(row)
         return len(entries(paths.cache_dir()))
 
     request.addfinalizer(clips._augmentation_digest.cache_clear)

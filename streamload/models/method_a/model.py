@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from streamload.features.frame_features import FEATURES
 from streamload.frontend.frames import Floats
-from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, RAREST_TRANSITION, Hmms
-from streamload.models.method_a.member import Member
-from streamload.models.method_a.scorer import MEMBERS, Panel, Scorer
+from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, RAREST_TRANSITION, HmmMember, Hmms
+from streamload.models.method_a.scorer import MEMBERS, HmmScorer, Panel
 from streamload.models.method_a.states import Indices, Space
 
 _TRAINED = MEMBERS[:-1]  # the ensemble has no arrays of its own
@@ -22,12 +21,12 @@ class MethodA:
     space: Space
     centroids: Floats  # (states, features)
     top_three: Indices  # (states, 3), best first
-    members: tuple[Member, ...]
+    members: tuple[HmmMember, ...]
 
-    def scorer(self) -> Scorer:
+    def scorer(self) -> HmmScorer:
         """Make one for each stream."""
         best = [[self.space.names[at] for at in row] for row in self.top_three]
-        return Scorer(self.space, self.centroids, self.panels, best)
+        return HmmScorer(self.space, self.centroids, self.panels, best)
 
     @cached_property
     def panels(self) -> list[Panel]:
@@ -94,11 +93,11 @@ class _Reader:
         return array
 
 
-def _member(read: _Reader, name: str, states: int, width: int, classes: int) -> Member:
+def _member(read: _Reader, name: str, states: int, width: int, classes: int) -> HmmMember:
     subsets = read.indices(f"{name}_subsets", (None, None), width)
     count, size = subsets.shape
     hidden = (count, classes, HIDDEN)
-    return Member(
+    return HmmMember(
         subsets,
         read.indices(f"{name}_subset_of_state", (states,), count),
         read.floats(f"{name}_scale", (count,)),

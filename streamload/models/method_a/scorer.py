@@ -14,8 +14,14 @@ from numpy.typing import NDArray
 
 from streamload.features.window import HISTORY_FRAMES, HOP_FRAMES, Window
 from streamload.frontend.frames import Floats
-from streamload.models.method_a.hmm import GAUSSIANS, HIDDEN, densities, terms
-from streamload.models.method_a.member import Member, probabilities
+from streamload.models.method_a.hmm import (
+    GAUSSIANS,
+    HIDDEN,
+    HmmMember,
+    densities,
+    probabilities,
+    terms,
+)
 from streamload.models.method_a.states import Space, nearest
 
 MEMBERS = ("hmm_top3", "hmm_top6", "hmm_all", "hmm_ensemble")
@@ -23,7 +29,7 @@ MEMBERS = ("hmm_top3", "hmm_top6", "hmm_all", "hmm_ensemble")
 Doubles = NDArray[np.float64]
 
 
-class Verdict(NamedTuple):
+class HmmScore(NamedTuple):
     cluster: int
     features: list[str]  # the state's top three
     probabilities: Doubles  # (MEMBERS, classes)
@@ -39,7 +45,7 @@ class Transfer(NamedTuple):
 class Panel:
     """The HMMs of one subset from each member, laid out to be scored as one batch."""
 
-    def __init__(self, members: Sequence[Member], chosen: Sequence[int], features: int) -> None:
+    def __init__(self, members: Sequence[HmmMember], chosen: Sequence[int], features: int) -> None:
         picks = list(zip(members, chosen, strict=True))
         self._scale = np.array([member.scale[at] for member, at in picks])
         self._offsets = np.array([member.offsets[at] for member, at in picks])
@@ -95,7 +101,7 @@ class _Block:
         return self.transfers[panel]
 
 
-class Scorer:
+class HmmScorer:
     """Remembers the blocks of the last window it scored, and nothing else."""
 
     def __init__(
@@ -104,13 +110,13 @@ class Scorer:
         self._space, self._centroids, self._panels, self._best = space, centroids, panels, best
         self._kept: dict[tuple[int, bytes], _Block] = {}
 
-    def score(self, window: Window) -> Verdict:
+    def score(self, window: Window) -> HmmScore:
         blocks = self._blocks(window)
         means = np.sum([block.total for block in blocks], axis=0) / window.size
         state = int(nearest(self._centroids, means))
         panel = self._panels[state]
         evidence = panel.log_likelihoods([block.transfer(panel) for block in blocks]) / window.size
-        return Verdict(state, list(self._best[state]), panel.probabilities(evidence))
+        return HmmScore(state, list(self._best[state]), panel.probabilities(evidence))
 
     def _blocks(self, window: Window) -> list[_Block]:
         cuts = range(HOP_FRAMES - window.start % HOP_FRAMES, window.size, HOP_FRAMES)

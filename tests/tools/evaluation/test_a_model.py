@@ -10,8 +10,8 @@ from streamload.corpora import Row
 from streamload.errors import InputError
 from streamload.models import folder
 from streamload.models.encoder import Encoder
-from streamload_tools.evaluation.outcome import Answer, Outcome
 from streamload_tools.evaluation.overlap import Overlap
+from streamload_tools.evaluation.trial import Answer, RowPrediction
 from streamload_tools.metrics import uar
 from support.studies import write_rows, write_wav
 
@@ -126,8 +126,8 @@ def test_the_encoders_speakers_are_known_by_their_published_file_names(model, tm
         for name in ("03a01Fa.wav", "08a01Fd.wav")
     ]
     overlap = Overlap()
-    outcomes = [Outcome(row, "", Answer("no_speech", None, None)) for row in rows]
-    overlap.add(replace(loaded, encoder=tuned), outcomes)
+    predictions = [RowPrediction(row, "", Answer("no_speech", None, None)) for row in rows]
+    overlap.add(replace(loaded, encoder=tuned), predictions)
     assert (overlap.is_unseen, overlap.by_encoder, overlap.by_model) == (False, {"mixed/3"}, set())
     assert "the encoder was trained on" in overlap.caveats()[0]
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import recall_score
 
 from streamload.corpora import Row
-from streamload_tools.evaluation.outcome import Answer, Live, Outcome
-from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.scores import Tally
 from streamload_tools.evaluation.slices import by_columns
+from streamload_tools.evaluation.trial import Answer, LiveAnswers, RowPrediction
 from streamload_tools.metrics import Bootstrap, interval, uar
 
 SILENT = Answer("no_speech", None, None)
@@ -18,8 +18,10 @@ def answer(label, *probabilities):
     return Answer("ok" if label else "uncertain", label, by_label, {"svm": by_label})
 
 
-def outcome(truth, said, speaker="1", columns=None, **rest):
-    return Outcome(Row("x", None, truth, speaker, "study", columns=columns or {}), "", said, **rest)
+def prediction(truth, said, speaker="1", columns=None, **rest):
+    return RowPrediction(
+        Row("x", None, truth, speaker, "study", columns=columns or {}), "", said, **rest
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 3)), min_size=1))
@@ -41,14 +43,14 @@ def test_intervals_come_from_speakers_not_clips():
 
 
 def test_the_choice_is_forced_among_shared_labels_and_silence_is_wrong():
-    outcomes = [
-        outcome("A", answer("z", 0.3, 0.1, 0, 0.6)),  # right once `z` is set aside
-        outcome("A", answer(None, 0.45, 0.35, 0.2, 0)),  # uncertain, but right
-        outcome("A", SILENT),
-        outcome("B", answer("a", 0.75, 0.2, 0.05, 0)),
-        outcome("C", answer("c", 0, 0.05, 0.95, 0)),
+    predictions = [
+        prediction("A", answer("z", 0.3, 0.1, 0, 0.6)),  # right once `z` is set aside
+        prediction("A", answer(None, 0.45, 0.35, 0.2, 0)),  # uncertain, but right
+        prediction("A", SILENT),
+        prediction("B", answer("a", 0.75, 0.2, 0.05, 0)),
+        prediction("C", answer("c", 0, 0.05, 0.95, 0)),
     ]
-    scores = Scorer(outcomes, "abc").scores()
+    scores = Tally(predictions, "abc").scores()
     assert scores.uar == scores.members["svm"] == pytest.approx((2 / 3 + 0 + 1) / 3)
     assert (scores.accuracy, scores.top2, scores.coverage) == pytest.approx((0.6, 0.8, 0.6))
     assert scores.covered_accuracy == pytest.approx(1 / 3)
@@ -60,12 +62,12 @@ def test_the_choice_is_forced_among_shared_labels_and_silence_is_wrong():
 def test_live_windows_are_scored_and_changes_counted_within_utterances():
     a, b = answer("a", 0.9, 0.1, 0, 0), answer("b", 0.1, 0.9, 0, 0)
     unsure = answer(None, 0.6, 0.4, 0, 0)
-    outcomes = [
-        outcome("a", a, live=Live([[a, a, unsure], [b]], 8, True)),
-        outcome("b", b, live=Live([[b, b]], 2, True)),
-        outcome("b", SILENT, live=Live([[]], 2, False)),
+    predictions = [
+        prediction("a", a, live=LiveAnswers([[a, a, unsure], [b]], 8, True)),
+        prediction("b", b, live=LiveAnswers([[b, b]], 2, True)),
+        prediction("b", SILENT, live=LiveAnswers([[]], 2, False)),
     ]
-    scores = Scorer(outcomes, "ab").scores()
+    scores = Tally(predictions, "ab").scores()
     assert scores.window_uar == pytest.approx((3 / 4 + 1) / 2)
     assert (scores.label_changes, scores.ever_labelled) == pytest.approx((1 / 3, 2 / 3))
     assert (scores.window_shares.labels["b"], scores.hops_without_prediction) == (0.5, 0.5)
@@ -73,22 +75,22 @@ def test_live_windows_are_scored_and_changes_counted_within_utterances():
 
 def test_a_variant_is_compared_on_the_same_clips():
     a, b = answer("a", 1, 0, 0, 0), answer("b", 0, 1, 0, 0)
-    outcomes = [
-        outcome(truth, said, who, variants={"unenrolled": outcome(truth, a, who)})
+    predictions = [
+        prediction(truth, said, who, variants={"unenrolled": prediction(truth, a, who)})
         for who in "123"
         for truth, said in (("a", a), ("b", b))
     ]
-    variant = Scorer(outcomes, "ab").variant("unenrolled")
+    variant = Tally(predictions, "ab").variant("unenrolled")
     assert (variant.uar, variant.uar_difference) == (0.5, -0.5)
     assert variant.intervals["uar_difference"] == (-0.5, -0.5)
 
 
 def test_many_ages_are_cut_into_ranges_but_speakers_are_not():
-    outcomes = [
-        outcome("a", answer("a", 1, 0, 0, 0), str(n), {"age": str(n), "speaker": str(n)})
+    predictions = [
+        prediction("a", answer("a", 1, 0, 0, 0), str(n), {"age": str(n), "speaker": str(n)})
         for n in range(1, 21)
     ]
-    by = by_columns(Scorer(outcomes, "ab"), ["age", "speaker"])
+    by = by_columns(Tally(predictions, "ab"), ["age", "speaker"])
     assert list(by["age"]) == ["1 to 5", "6 to 10", "11 to 15", "16 to 20"]
     assert list(by["speaker"]) == [str(n) for n in range(1, 21)]
 

@@ -6,11 +6,11 @@ from playwright.sync_api import sync_playwright
 
 from streamload.corpora import Dataset, Row, Skipped
 from streamload_tools import report as reports
-from streamload_tools.evaluation.outcome import Answer, Outcome
 from streamload_tools.evaluation.overlap import Overlap
 from streamload_tools.evaluation.results import Selected
-from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.scores import Tally
 from streamload_tools.evaluation.summary import summarise
+from streamload_tools.evaluation.trial import Answer, RowPrediction
 
 MARKUP = "<b id=user>{{ 7 * 7 }}</b>"
 LABELS = [MARKUP, "calm\x1b[31m", "怒り"]
@@ -25,10 +25,10 @@ def report_of(labels):
         for number in range(6)
         for label in labels or [None]
     ]
-    scorer = Scorer([Outcome(row, "", answer) for row in rows], labels)
+    tally = Tally([RowPrediction(row, "", answer) for row in rows], labels)
     source = Dataset(rows, [Skipped(MARKUP, MARKUP)])
     overlap = Overlap(by_model={rows[0].speaker_id})
-    report = summarise(scorer, overlap, source, method="cross_validation", task="mood")
+    report = summarise(tally, overlap, source, method="cross_validation", task="mood")
     report.method_a = Selected([MARKUP, "flux"], [[0.4, -0.1]], [[MARKUP]], {1: 9.0, 2: 4.0})
     report.settings = {"data": [MARKUP]}
     return report

@@ -4,7 +4,7 @@ import pytest
 
 from streamload.corpora import load
 from streamload.features.pauses import PAUSE_MEASURES
-from streamload_tools.extraction.examples import prepare
+from streamload_tools.extraction.examples import extract
 from streamload_tools.studies.exertion import read_exertion, windows
 from streamload_tools.studies.physical_load import OPTIONS, live_labels, passes
 from streamload_tools.training import fit
@@ -25,7 +25,7 @@ def test_the_model_must_pass_all_three_limits(uar, low, high, uncertain, is_ship
 
 
 def test_the_weak_model_of_marked_pauses_calls_readers_at_rest_low_or_uncertain(corpora):
-    model = fit(prepare(read_exertion(corpora / "exertion", windows), OPTIONS), OPTIONS).model
+    model = fit(extract(read_exertion(corpora / "exertion", windows), OPTIONS), OPTIONS).model
     assert (model.encoder, tuple(model.spec.measures)) == (None, PAUSE_MEASURES)
     rows = load([corpora / "librispeech"], label=None, where=["split=train"]).rows[::4]
     labels = live_labels(model, rows)

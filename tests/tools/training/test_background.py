@@ -6,7 +6,7 @@ import pytest
 import streamload
 from streamload import corpora
 from streamload.frontend.frames import RATE_HZ
-from streamload_tools.extraction.examples import prepare
+from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
 from streamload_tools.training.background import background_caveats
 from support.studies import write_rows, write_wav
@@ -34,7 +34,7 @@ def study(tmp_path, speech, monkeypatch):
 
 
 def caveats(manifest):
-    return background_caveats(prepare(corpora.load([manifest], label="kind"), Options(**PROSODY)))
+    return background_caveats(extract(corpora.load([manifest], label="kind"), Options(**PROSODY)))
 
 
 def test_labels_that_differ_only_in_the_voice_raise_no_doubt(study):

@@ -21,7 +21,7 @@ from streamload.pipeline.live_windows import live_windows
 from streamload_tools.method_a import select, train
 from streamload_tools.method_a.baum_welch import VARIANCE_FLOOR
 from streamload_tools.method_a.with_hmmlearn import PRIORS, as_hmmlearn
-from streamload_tools.studies.method_a_clips import Clips
+from streamload_tools.studies.method_a_clips import ClipWindows
 
 LIVE_CLIPS = 200  # joined end to end, as one stream of unbroken speech
 
@@ -35,7 +35,7 @@ def main(
     where: Annotated[list[str] | None, typer.Option(help="COLUMN=VALUE: rows to use.")] = None,
 ) -> None:
     """Train on all of the manifest's folds but the first, and score that one."""
-    clips = Clips.load(manifest, label, where or ())
+    clips = ClipWindows.load(manifest, label, where or ())
     is_held = clips.folds == min(clips.folds)
     windows, labels, speakers = clips[~is_held].by_window()
     held, held_labels, _ = clips[is_held].by_window()

@@ -13,17 +13,16 @@ from streamload.errors import InputError, StreamloadWarning
 from streamload.models import folder, shipped
 from streamload.models.model import Model
 from streamload_tools.evaluation.enrolment import enrolled
-from streamload_tools.evaluation.outcome import Outcome
 from streamload_tools.evaluation.overlap import Overlap
-from streamload_tools.evaluation.plan import Plan
-from streamload_tools.evaluation.predictions import Hearing, listen
+from streamload_tools.evaluation.plan import EvaluationPlan
+from streamload_tools.evaluation.predictions import Playback, predict_rows
 from streamload_tools.evaluation.results import Method, Report
-from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.scores import Tally
 from streamload_tools.evaluation.selection import stored_selection
 from streamload_tools.evaluation.slices import by_values
 from streamload_tools.evaluation.summary import summarise
-from streamload_tools.evaluation.trial import Trial
-from streamload_tools.extraction.clips import Noises
+from streamload_tools.evaluation.trial import RowPrediction, Trial
+from streamload_tools.extraction.clips import Sounds
 from streamload_tools.options import Options
 
 # With a model given, its speaking tasks still need their column, and a condition its seed.
@@ -39,7 +38,7 @@ TRAINING_ONLY = (
 )
 
 
-def evaluate(data: Paths, plan: Plan, options: Options) -> Report:
+def evaluate(data: Paths, plan: EvaluationPlan, options: Options) -> Report:
     """Score `plan.model` on the data or, without one, cross-validate training with `options`."""
     data = list(data)
     model = None if plan.model is None else folder.load(plan.model)
@@ -60,7 +59,7 @@ def evaluate(data: Paths, plan: Plan, options: Options) -> Report:
     return report
 
 
-def _refuse_training_options(options: Options, plan: Plan, model: Model) -> None:
+def _refuse_training_options(options: Options, plan: EvaluationPlan, model: Model) -> None:
     options.refuse("with --model, which is already trained", *TRAINING_ONLY)
     if not plan.condition:
         options.refuse("with --model, unless there is a --condition", "seed")
@@ -72,7 +71,7 @@ def _score(
     dataset: Dataset,
     validation: Dataset,
     sounds: Dataset,
-    plan: Plan,
+    plan: EvaluationPlan,
     options: Options,
     model: Model | None,
 ) -> Report:
@@ -82,22 +81,24 @@ def _score(
         trials = [Trial(model, _shared(dataset, model), speaking_task_column=column)]
     else:
         # Only training needs torch and scikit-learn, which take seconds to import.
-        from streamload_tools.evaluation.cross_validation import cross
+        from streamload_tools.evaluation.cross_validation import cross_validate
 
-        dataset, trials, caveats = cross(dataset, validation, plan, options)
+        dataset, trials, caveats = cross_validate(dataset, validation, plan, options)
     if plan.enrol:
         trials = [enrolled(trial, plan.enrol) for trial in trials]
-    noises = Noises(tuple(sounds.rows))
-    hearing = Hearing(plan.windows is not False, plan.condition, noises, options.seed)
-    report = _report(dataset, trials, listen(trials, hearing), plan)
+    noises = Sounds(tuple(sounds.rows))
+    playback = Playback(plan.windows is not False, plan.condition, noises, options.seed)
+    report = _report(dataset, trials, predict_rows(trials, playback), plan)
     report.caveats += caveats
     return report
 
 
-def _load(data: Paths, plan: Plan, options: Options, model: Model | None) -> list[Dataset]:
+def _load(
+    data: Paths, plan: EvaluationPlan, options: Options, model: Model | None
+) -> list[Dataset]:
     described = [options.speaking_task_column, *plan.by, *filter(None, [plan.folds])]
     features = [*options.features, *(f"!{column}" for column in described)]
-    scores_tables = model and not (model.encoder or model.spec.has_method_a)
+    scores_tables = model and not model.spec.needs_audio
     dataset, validation, sounds = load_each(
         [(data, plan.label), (plan.validation, plan.label), (plan.noise, None)],
         where=plan.where,
@@ -142,24 +143,27 @@ def _shared(dataset: Dataset, model: Model) -> Dataset:
 
 
 def _report(
-    dataset: Dataset, trials: Sequence[Trial], heard: list[list[Outcome | Skipped]], plan: Plan
+    dataset: Dataset,
+    trials: Sequence[Trial],
+    predicted: list[list[RowPrediction | Skipped]],
+    plan: EvaluationPlan,
 ) -> Report:
     overlap, model = Overlap(), trials[0].model
-    outcomes: list[Outcome] = []
+    predictions: list[RowPrediction] = []
     folds: list[str] = []
     skipped = list(dataset.skipped)
-    for trial, results in zip(trials, heard, strict=True):
-        own = [result for result in results if isinstance(result, Outcome)]
+    for trial, results in zip(trials, predicted, strict=True):
+        own = [result for result in results if isinstance(result, RowPrediction)]
         skipped += [*trial.test.skipped, *(each for each in results if isinstance(each, Skipped))]
         overlap.add(trial.model, own)
-        outcomes += own
+        predictions += own
         folds += [trial.fold] * len(own)
-    if not outcomes:
+    if not predictions:
         raise InputError(f"no clip can be read; {skipped[-1].name!r}: {skipped[-1].reason}")
-    scorer = Scorer(outcomes, _choices(outcomes, trials))
+    tally = Tally(predictions, _choices(predictions, trials))
     method: Method = "validation" if plan.validation else "cross_validation"
     report = summarise(
-        scorer,
+        tally,
         overlap,
         replace(dataset, skipped=skipped),
         method=method if plan.model is None else "model",
@@ -170,7 +174,7 @@ def _report(
     report.method_a = trials[0].selected
     if plan.model is not None:
         report.model, report.method_a = model.id, stored_selection(shipped.find(plan.model))
-    report.folds = by_values(scorer, folds) if len(trials) > 1 else {}
+    report.folds = by_values(tally, folds) if len(trials) > 1 else {}
     if copies := [each for trial in trials for each in trial.duplicates]:
         report.duplicates += copies
         report.caveats.append(
@@ -180,15 +184,15 @@ def _report(
     if plan.remove_speaker_means:
         report.caveats.append(
             "Offline only: each speaker's mean was removed using all their rows, which a live "
-            "system has not yet heard."
+            "system has not yet predicted."
         )
     return report
 
 
-def _choices(outcomes: Sequence[Outcome], trials: Sequence[Trial]) -> list[str]:
+def _choices(predictions: Sequence[RowPrediction], trials: Sequence[Trial]) -> list[str]:
     """The labels of the scored rows, as the models spell them."""
     spellings = {label_key(label): label for trial in trials for label in trial.model.labels}
-    present = Dataset([outcome.row for outcome in outcomes]).labels
+    present = Dataset([prediction.row for prediction in predictions]).labels
     if len(present) == 1:
         raise InputError(
             f"only clips labelled {present[0]!r} are left, and a score needs two labels"

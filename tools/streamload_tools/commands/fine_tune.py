@@ -22,18 +22,18 @@ def tuned_encoder(
     resting_label: str | None = "neutral",
 ) -> Encoder:
     """Tune on all but the held-out speakers. A row whose label is None is ordinary speech."""
-    unheard = held_out(row.speaker_id for row in rows if row.speaker_id)
+    held = held_out(row.speaker_id for row in rows if row.speaker_id)
     labelled = {row.speaker_id for row in rows if row.label is not None}
-    if None in labelled or not labelled & unheard:
+    if None in labelled or not labelled & held:
         raise InputError(
             "--fine-tune needs a speaker for every labelled row and two or more speakers in a "
-            "corpus: the classifiers are checked on speakers that the encoder never heard"
+            "corpus: the classifiers are checked on speakers that the encoder never predicted"
         )
-    heard = list(_read([row for row in rows if row.speaker_id not in unheard], "Reading clips"))
+    predicted = list(_read([row for row in rows if row.speaker_id not in held], "Reading clips"))
     return fine_tune(
-        [samples for _, samples in heard],
-        [row.label for row, _ in heard],
-        [row.listed_id for row, _ in heard],
+        [samples for _, samples in predicted],
+        [row.label for row, _ in predicted],
+        [row.listed_id for row, _ in predicted],
         noises=[samples for _, samples in _read(noise_rows, "Reading noises") if samples.any()],
         checkpoints=paths.cache_dir() / "checkpoints",
         epochs=epochs or EPOCHS,

@@ -11,16 +11,18 @@ from streamload.corpora.loading import Paths, join
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.prosody import MEASURES
 from streamload.models import folder
+from streamload.models.encoder import Encoder
 from streamload.models.model import Model
-from streamload_tools import report
 from streamload_tools.commands.fine_tune import tuned_encoder
+from streamload_tools.commands.training_plan import TrainingPlan
+from streamload_tools.commands.training_report import training_files
+from streamload_tools.encoder.choice import find_encoder
 from streamload_tools.evaluation.summary import NO_SPEAKERS
-from streamload_tools.extraction.examples import prepare
+from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
 from streamload_tools.training.background import background_caveats
 from streamload_tools.training.card import card
 from streamload_tools.training.model import check_labels, fit, resting_label, speaking_task_rows
-from streamload_tools.training.plan import TrainingPlan
 from streamload_tools.training.recipes import fit_as_paper, fit_as_poster
 from streamload_tools.training.validation import check_validation, set_aside
 
@@ -50,7 +52,8 @@ def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
         return None
     folder.save(trained.model, out, trained.card, trained.reports)
     model = folder.load(out)
-    if model.spec.beats_chance and (model.ensemble.decision.thresholds >= 1).all():
+    head = model.ensemble.labels
+    if model.spec.beats_chance and head and (head.decision.thresholds >= 1).all():
         warnings.warn(TOO_WEAK, StreamloadWarning, stacklevel=2)
     return model
 
@@ -93,18 +96,19 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     if as_paper:
         options = replace(options, augment=0)
 
-    encoder = None
     if plan.fine_tune:
-        encoder = tuned_encoder(
+        encoder: Encoder | None = tuned_encoder(
             [*given.rows, *at_rest.rows],
             sounds.rows,
             epochs=plan.epochs,
             seed=options.seed,
             resting_label=resting,
         )
-    examples = prepare(dataset, options, ordinary=at_rest.rows, noise=sounds.rows, encoder=encoder)
+    else:
+        encoder = find_encoder(options.encoder) if dataset.features is None else None
+    examples = extract(dataset, options, encoder, ordinary=at_rest.rows, noise=sounds.rows)
     rows = None
-    if held.rows and examples.heard:
+    if held.rows and examples.clips:
         examples, rows = set_aside(examples, dataset.rows[len(given) :])
     warn_of("skipped", examples.dataset.skipped)
     caveats = background_caveats(examples)
@@ -118,7 +122,7 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     if not any(row.speaker for row in dataset.rows):
         warnings.warn(NO_SPEAKERS, StreamloadWarning, stacklevel=2)
     text = card(fitted.model, examples.dataset, caveats, is_out_of_fold=not (as_paper or rows))
-    return _Trained(fitted.model, text, report.training_files(fitted, examples, caveats))
+    return _Trained(fitted.model, text, training_files(fitted, examples, caveats))
 
 
 def _check(

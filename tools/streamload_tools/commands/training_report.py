@@ -1,22 +1,19 @@
 """The report that `train` leaves in a model's folder."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from streamload.models.score import Score
-from streamload_tools.evaluation.outcome import Outcome
 from streamload_tools.evaluation.overlap import Overlap
 from streamload_tools.evaluation.predictions import answer_of
-from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.scores import Tally
 from streamload_tools.evaluation.selection import TRAINING_REPORT, describe_selection
 from streamload_tools.evaluation.summary import summarise
+from streamload_tools.evaluation.trial import RowPrediction
+from streamload_tools.extraction.examples import Examples
 from streamload_tools.report.page import render
-
-if TYPE_CHECKING:  # they import torch, which scoring a model does not need
-    from streamload_tools.extraction.examples import Examples
-    from streamload_tools.training import Fitted
+from streamload_tools.training import Fitted
 
 AT_CHANCE = (
     "Before any tuning, the members are NO BETTER THAN CHANCE, so the model gives no labels."
@@ -27,23 +24,21 @@ TUNED_ON_THESE = (
 )
 
 
-def training_files(
-    fitted: "Fitted", examples: "Examples", caveats: Sequence[str]
-) -> dict[str, bytes]:
+def training_files(fitted: Fitted, examples: Examples, caveats: Sequence[str]) -> dict[str, bytes]:
     """Report the predictions that training made for the rows it held out."""
     model, marks = fitted.model, examples.fingerprints
     members = dict(fitted.out_of_fold)
     logits = np.log(members.pop("blend") + 1e-12)
-    outcomes = []
+    predictions = []
     for place, index in enumerate(fitted.held_out.tolist()):
         score = Score(logits[place], {name: own[place] for name, own in members.items()}, 0)
-        outcomes.append(
-            Outcome(examples.dataset.rows[index], marks[index], answer_of(model, score))
+        predictions.append(
+            RowPrediction(examples.dataset.rows[index], marks[index], answer_of(model, score))
         )
     overlap = Overlap(is_knowable=examples.dataset.grouping == "speaker")
-    overlap.add_encoder(model, outcomes)
-    scorer = Scorer(outcomes, model.labels)
-    report = summarise(scorer, overlap, examples.dataset, method="training", task=model.task)
+    overlap.add_encoder(model, predictions)
+    tally = Tally(predictions, model.labels)
+    report = summarise(tally, overlap, examples.dataset, method="training", task=model.task)
     report.speakers_unseen = False  # the finished model has learned from them all
     if not model.spec.beats_chance:
         report.caveats.append(AT_CHANCE)

@@ -54,7 +54,7 @@ def batches(clips: Sequence[Floats], noises: Noises, rng: Rng) -> Iterator[Batch
     for index in rng.permutation(len(groups)):
         rows = groups[index]
         frames = lengths[rows].min() // GRAIN_FRAMES * GRAIN_FRAMES
-        mels = [_heard(at_speed(clips[row], speeds[row]), frames, noises, rng) for row in rows]
+        mels = [_altered(at_speed(clips[row], speeds[row]), frames, noises, rng) for row in rows]
         yield Batch(torch.from_numpy(rows), torch.from_numpy(np.stack(mels)))
 
 
@@ -62,7 +62,7 @@ def _frames(samples: np.ndarray) -> np.ndarray:
     return (samples.astype(int) - FRAME_SAMPLES) // STEP_SAMPLES + 1
 
 
-def _heard(samples: Floats, frames: int, noises: Noises, rng: Rng) -> Floats:
+def _altered(samples: Floats, frames: int, noises: Noises, rng: Rng) -> Floats:
     _, alter, is_suppressed = SCENES[rng.choice(len(SCENES), p=[scene[0] for scene in SCENES])]
     if alter:
         samples = alter(samples, rng, noises)

@@ -12,7 +12,7 @@ FUSED = "com.microsoft"  # onnxruntime's own operators
 WEIGHT_LIMIT = 64
 
 
-class Graph:
+class GraphBuilder:
     """Collects nodes and constants. Each method returns the name of the tensor it makes."""
 
     def __init__(self) -> None:

@@ -31,8 +31,8 @@ class Block(nn.Module):
         qkv = self.qkv(self.attention_norm(states)).unflatten(2, (3, -1, HEAD_WIDTH))
         query, key, value = qkv.permute(2, 0, 3, 1, 4).unbind()  # (batch, heads, time, 64)
         # Spelled out, because the backward pass of torch's fused attention is slow on a CPU.
-        heard = (query * HEAD_WIDTH**-0.5 @ key.mT).softmax(dim=-1) @ value
-        states = states + self.mix(heard.transpose(1, 2).flatten(2))
+        attended = (query * HEAD_WIDTH**-0.5 @ key.mT).softmax(dim=-1) @ value
+        states = states + self.mix(attended.transpose(1, 2).flatten(2))
         if self.halves:
             states = halve(states)
         return states + self.narrow(functional.gelu(self.widen(self.feed_norm(states))))

@@ -28,7 +28,10 @@ class Targets(NamedTuple):
 
 
 def make_targets(
-    heard: Floats, labels: Sequence[str | None], speakers: Sequence[str], resting_label: str | None
+    teacher_features: Floats,
+    labels: Sequence[str | None],
+    speakers: Sequence[str],
+    resting_label: str | None,
 ) -> Targets:
     """Turn the teacher's features into targets that say nothing of speaker or microphone.
 
@@ -41,7 +44,9 @@ def make_targets(
     resting = names.index(resting_label) if resting_label in names else len(names)
     classes = np.array([resting if label is None else names.index(label) for label in labels])
     voices = np.unique(speakers, return_inverse=True)[1]
-    features = without_voices(scale(heard.astype(np.float64)), classes, voices, is_labelled)
+    features = without_voices(
+        scale(teacher_features.astype(np.float64)), classes, voices, is_labelled
+    )
 
     known = classes[is_labelled]
     teacher = logistic_regression(TEACHER_C)

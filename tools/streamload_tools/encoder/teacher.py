@@ -31,7 +31,7 @@ def teacher_features(clips: Sequence[Floats]) -> Floats:
         return pretrained(SIZE, BLOCKS).to(device(), dtype)
 
     @torch.no_grad()
-    def hear(group: list[Floats]) -> Floats:
+    def embed_group(group: list[Floats]) -> Floats:
         mels = np.stack([scaled(log_mel(clip)) for clip in group])
         embeddings = embed(teacher(), torch.from_numpy(mels), last=POOLED_BLOCKS)
         return embeddings.unflatten(1, (POOLED_BLOCKS, -1)).mean(dim=1).cpu().numpy()
@@ -39,9 +39,9 @@ def teacher_features(clips: Sequence[Floats]) -> Floats:
     order = np.argsort([len(clip) for clip in clips], kind="stable")
     starts = range(0, len(clips), BATCH_CLIPS)
     parts = []
-    for start in track(starts, f"Listening with whisper-{SIZE}", len(starts)):
+    for start in track(starts, f"Embedding with whisper-{SIZE}", len(starts)):
         rows = order[start : start + BATCH_CLIPS]
         group = [clips[row][: len(clips[rows[0]])] for row in rows]
         key = digest(REVISIONS[SIZE], BLOCKS, POOLED_BLOCKS, *group)
-        parts.append(cached(paths.cache_dir(), key, partial(hear, group)))
+        parts.append(cached(paths.cache_dir(), key, partial(embed_group, group)))
     return np.concatenate(parts)[np.argsort(order)]

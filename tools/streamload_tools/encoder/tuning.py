@@ -57,19 +57,19 @@ def fine_tune(
     student = Student(pretrained(halved=True), targets)
     optimiser = student.optimiser()
 
-    def heard_in(epoch: int) -> Iterator[Batch]:
+    def batches_of(epoch: int) -> Iterator[Batch]:
         return batches(sounds, noises, np.random.default_rng([seed, epoch]))
 
     run = digest(code_digest(), *sounds, *noises, labels, speakers, resting_label, epochs, seed)
     path = checkpoints / f"{run[:16]}.pt"
     done = _resume(path, student, optimiser) if path.is_file() else 0
     if not done:
-        student.fit_head(islice(heard_in(0), HEAD_BATCHES))
+        student.fit_head(islice(batches_of(0), HEAD_BATCHES))
     steps = batch_count(len(rows))
     for epoch in range(done + 1, epochs + 1):
         title = f"Fine-tuning, epoch {epoch} of {epochs}"
         rates = [rate(epoch - 1 + (step + 0.5) / steps, epochs) for step in range(steps)]
-        loss = _learn(student, optimiser, track(heard_in(epoch), title, steps), rates)
+        loss = _learn(student, optimiser, track(batches_of(epoch), title, steps), rates)
         _save(path, student, optimiser, epoch)
         print(f"{title}: loss {loss:.3f}", file=sys.stderr, flush=True)
     return export(student.network, speakers)
@@ -82,11 +82,11 @@ def rate(elapsed_epochs: float, epochs: int) -> float:
 
 
 def _learn(
-    student: Student, optimiser: torch.optim.Optimizer, heard: Iterable[Batch], rates: list[float]
+    student: Student, optimiser: torch.optim.Optimizer, epoch: Iterable[Batch], rates: list[float]
 ) -> float:
     """One epoch. Returns its mean loss."""
     total = 0.0
-    for batch, share in zip(heard, rates, strict=True):
+    for batch, share in zip(epoch, rates, strict=True):
         for group in optimiser.param_groups:
             group["lr"] = share * group["peak"]
         optimiser.zero_grad()

@@ -1,1 +1,1 @@
-"""Scoring a model, or the training recipe. `command.evaluate` is the whole of the command."""
+"""Scoring a model, or the training recipe."""

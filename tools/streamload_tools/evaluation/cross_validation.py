@@ -12,12 +12,13 @@ from streamload import parallel
 from streamload.corpora import Dataset, Skipped
 from streamload.corpora.loading import join
 from streamload.errors import InputError
+from streamload_tools.encoder.choice import find_encoder
 from streamload_tools.evaluation.folds import given_folds, usual_folds, without_speaker_means
-from streamload_tools.evaluation.plan import Plan
+from streamload_tools.evaluation.plan import EvaluationPlan
 from streamload_tools.evaluation.selection import describe_selection
 from streamload_tools.evaluation.trial import Trial
 from streamload_tools.extraction.duplicates import copies_of_tested, find_twins
-from streamload_tools.extraction.examples import Examples, prepare
+from streamload_tools.extraction.examples import Examples, extract
 from streamload_tools.options import Options
 from streamload_tools.training.background import background_caveats
 from streamload_tools.training.model import check_labels, fit
@@ -32,8 +33,8 @@ class _Split(NamedTuple):
     duplicates: list[Skipped]
 
 
-def cross(
-    dataset: Dataset, validation: Dataset, plan: Plan, options: Options
+def cross_validate(
+    dataset: Dataset, validation: Dataset, plan: EvaluationPlan, options: Options
 ) -> tuple[Dataset, list[Trial], list[str]]:
     """All the data that takes part, a trial for each fold, and any caveats about the data."""
     _check_testable(dataset)
@@ -46,7 +47,8 @@ def cross(
         folds = usual_folds(dataset, options.seed)
     if plan.remove_speaker_means:
         dataset = without_speaker_means(dataset)
-    examples = prepare(replace(dataset, skipped=()), options)
+    encoder = find_encoder(options.encoder) if dataset.features is None else None
+    examples = extract(replace(dataset, skipped=()), options, encoder)
     trials, lost = _train_folds(dataset, examples, folds, options)
     return replace(dataset, skipped=[*dataset.skipped, *lost]), trials, background_caveats(examples)
 

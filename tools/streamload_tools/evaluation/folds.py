@@ -39,7 +39,7 @@ def given_folds(dataset: Dataset, column: str) -> tuple[Dataset, NDArray[np.str_
 
 
 def without_speaker_means(dataset: Dataset) -> Dataset:
-    """Centre each speaker's features on all their rows, which no live system has yet heard."""
+    """Centre each speaker's features on all their rows, which no live system has yet predicted."""
     if dataset.features is None or not all(row.speaker for row in dataset.rows):
         raise InputError("--remove-speaker-means needs a feature table with a 'speaker' column")
     _, speakers = np.unique([row.voice for row in dataset.rows], return_inverse=True)

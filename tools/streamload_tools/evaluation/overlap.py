@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from streamload.corpora import KnownSpeakers, Row, Skipped
 from streamload.corpora.spelling import listing
 from streamload.models.model import Model
-from streamload_tools.evaluation.outcome import Outcome
+from streamload_tools.evaluation.trial import RowPrediction
 
 
 @dataclass
@@ -29,18 +29,25 @@ class Overlap:
             return False
         return True if self.is_knowable else None
 
-    def add(self, model: Model, outcomes: Sequence[Outcome]) -> None:
+    def add(self, model: Model, predictions: Sequence[RowPrediction]) -> None:
         """A speaker is known by id, by a published file name, or by any recording of theirs."""
-        rows, recordings = [outcome.row for outcome in outcomes], set(model.spec.recordings)
-        known = [outcome.row for outcome in outcomes if outcome.fingerprint in recordings]
+        rows, recordings = (
+            [prediction.row for prediction in predictions],
+            set(model.spec.recordings),
+        )
+        known = [
+            prediction.row for prediction in predictions if prediction.fingerprint in recordings
+        ]
         self.recordings += [Skipped(row.name, "the model was trained on it") for row in known]
         self.by_model |= set(map(voice, known)) | self._among(rows, model.spec.speakers)
         self.is_knowable &= bool(model.spec.speakers) and all(row.speaker for row in rows)
-        self.add_encoder(model, outcomes)
+        self.add_encoder(model, predictions)
 
-    def add_encoder(self, model: Model, outcomes: Sequence[Outcome]) -> None:
+    def add_encoder(self, model: Model, predictions: Sequence[RowPrediction]) -> None:
         if model.encoder:
-            self.by_encoder |= self._among([each.row for each in outcomes], model.encoder.speakers)
+            self.by_encoder |= self._among(
+                [each.row for each in predictions], model.encoder.speakers
+            )
 
     def caveats(self) -> list[str]:
         caveats = []

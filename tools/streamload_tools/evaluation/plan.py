@@ -9,7 +9,7 @@ from streamload_tools.extraction.augment import CONDITIONS
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class EvaluationPlan:
     """The options of `streamload evaluate`, by the same names, but for those in `Options`."""
 
     label: str | None = None  # without one, a model's answers are only counted

@@ -19,29 +19,34 @@ from streamload.models.encoder import Encoder
 from streamload.models.model import Model
 from streamload.models.score import Score
 from streamload.pipeline.recording import classify, timeline
-from streamload_tools.evaluation.outcome import Answer, Live, Outcome
-from streamload_tools.evaluation.trial import Trial
+from streamload_tools.evaluation.trial import Answer, LiveAnswers, RowPrediction, Trial
 from streamload_tools.extraction.augment import CONDITIONS
 from streamload_tools.extraction.cache import cached, digest, front_end_digest
-from streamload_tools.extraction.clips import Noises, Take, fingerprint, row_fingerprint, samples_of
+from streamload_tools.extraction.clips import (
+    Sounds,
+    fingerprint,
+    frames_of,
+    row_fingerprint,
+    samples_of,
+)
 
 ROWS_A_JOB = (40, 200)  # each job carries the model to its worker
 STREAM = "evaluation"
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Playback:
     """How the clips are played."""
 
     windows: bool = True
     condition: str | None = None
-    noises: Noises = field(default_factory=Noises)
+    noises: Sounds = field(default_factory=Sounds)
     seed: int = 0
     cache: Path = field(default_factory=paths.cache_dir)
 
     def frames(self, row: Row) -> tuple[Frames, str]:
         """The frames under the condition, and the fingerprint of the clip as it is."""
-        frames = Take(row, cache=self.cache).frames()
+        frames = frames_of(row, self.cache)
         mark = fingerprint(frames)
         if self.condition and len(frames):
             rng = np.random.default_rng([int(mark, 16), self.seed])
@@ -51,8 +56,10 @@ class Hearing:
         return frames, mark
 
 
-def listen(trials: Sequence[Trial], hearing: Hearing) -> list[list[Outcome | Skipped]]:
-    """For each trial, the outcome of each test row, or why it could not be read."""
+def predict_rows(
+    trials: Sequence[Trial], playback: Playback
+) -> list[list[RowPrediction | Skipped]]:
+    """For each trial, the prediction of each test row, or why it could not be read."""
     if trials[0].test.features is not None:
         return [list(_score_table(trial)) for trial in trials]
     size = int(np.clip(sum(len(trial.test) for trial in trials) // 8, *ROWS_A_JOB))
@@ -61,11 +68,11 @@ def listen(trials: Sequence[Trial], hearing: Hearing) -> list[list[Outcome | Ski
         for number, trial in enumerate(trials)
         for start in range(0, len(trial.test), size)
     ]
-    heard = parallel.run(partial(_hear, hearing), [job for _, job in jobs], "Scoring clips")
-    outcomes: list[list[Outcome | Skipped]] = [[] for _ in trials]
-    for (number, _), part in zip(jobs, heard, strict=True):
-        outcomes[number] += part
-    return outcomes
+    predicted = parallel.run(partial(_predict, playback), [job for _, job in jobs], "Scoring clips")
+    predictions: list[list[RowPrediction | Skipped]] = [[] for _ in trials]
+    for (number, _), part in zip(jobs, predicted, strict=True):
+        predictions[number] += part
+    return predictions
 
 
 class _CachedEncoder(Encoder):
@@ -88,21 +95,21 @@ def _variants(trial: Trial, row: Row) -> dict[str, Model]:
     return variants
 
 
-def _hear(hearing: Hearing, trial: Trial) -> list[Outcome | Skipped]:
-    encoder = trial.model.encoder and _CachedEncoder(trial.model.encoder, hearing.cache)
+def _predict(playback: Playback, trial: Trial) -> list[RowPrediction | Skipped]:
+    encoder = trial.model.encoder and _CachedEncoder(trial.model.encoder, playback.cache)
     main = replace(trial.model, encoder=encoder)
-    _ = hearing.noises.samples  # read here, or an unreadable one would be blamed on every row
+    _ = playback.noises.samples  # read here, or an unreadable one would be blamed on every row
 
     @lru_cache(8)
     def baseline_of(speaker: str | None) -> Frames:
         try:
-            return baselines.join(hearing.frames(row)[0] for row in trial.baselines[speaker])
+            return baselines.join(playback.frames(row)[0] for row in trial.baselines[speaker])
         except InputError as error:
             raise InputError(f"its speaker's baseline cannot be read: {error}") from error
 
-    def outcome(row: Row) -> Outcome | Skipped:
+    def prediction(row: Row) -> RowPrediction | Skipped:
         try:
-            frames, mark = hearing.frames(row)
+            frames, mark = playback.frames(row)
             baseline = baseline_of(row.speaker_id) if trial.baselines else None
         except InputError as error:  # the row's own fault; any other failure stops the run
             return Skipped(row.name, row.fault(error))
@@ -112,21 +119,21 @@ def _hear(hearing: Hearing, trial: Trial) -> list[Outcome | Skipped]:
             for name, model in _variants(trial, row).items()
         }
         if trial.baselines:
-            variants["unenrolled"] = play(main, None, hearing.windows)
-        return replace(play(main, baseline, hearing.windows), variants=variants)
+            variants["unenrolled"] = play(main, None, playback.windows)
+        return replace(play(main, baseline, playback.windows), variants=variants)
 
-    return [outcome(row) for row in trial.test.rows]
+    return [prediction(row) for row in trial.test.rows]
 
 
 def _play(
     row: Row, mark: str, frames: Frames, model: Model, baseline: Frames | None, is_live: bool
-) -> Outcome:
+) -> RowPrediction:
     (result,) = classify([frames], [model], name=STREAM, baseline=baseline)
     answer = Answer(result.state, result.label, result.probabilities, result.members)
-    return Outcome(row, mark, answer, _live(frames, model, baseline) if is_live else None)
+    return RowPrediction(row, mark, answer, _live(frames, model, baseline) if is_live else None)
 
 
-def _live(frames: Frames, model: Model, baseline: Frames | None) -> Live:
+def _live(frames: Frames, model: Model, baseline: Frames | None) -> LiveAnswers:
     utterances: list[list[Answer]] = [[]]
     has_labelled_utterance = False
     for message in timeline([frames], [model], name=STREAM, baseline=baseline):
@@ -135,20 +142,20 @@ def _live(frames: Frames, model: Model, baseline: Frames | None) -> Live:
         elif isinstance(message, Utterance):
             utterances.append([])
             has_labelled_utterance |= message.label is not None
-    return Live(utterances, len(frames) // HOP_FRAMES, has_labelled_utterance)
+    return LiveAnswers(utterances, len(frames) // HOP_FRAMES, has_labelled_utterance)
 
 
-def _score_table(trial: Trial) -> Iterator[Outcome]:
+def _score_table(trial: Trial) -> Iterator[RowPrediction]:
     features = trial.test.features
     assert features is not None
     scores = trial.model.score_rows(features)
     for row, values, score in zip(trial.test.rows, features, scores, strict=True):
-        outcome = partial(Outcome, row, row_fingerprint(values))
+        prediction = partial(RowPrediction, row, row_fingerprint(values))
         variants = {
-            name: outcome(answer_of(model, *model.score_rows(values[None])))
+            name: prediction(answer_of(model, *model.score_rows(values[None])))
             for name, model in _variants(trial, row).items()
         }
-        yield outcome(answer_of(trial.model, score), variants=variants)
+        yield prediction(answer_of(trial.model, score), variants=variants)
 
 
 def answer_of(model: Model, score: Score) -> Answer:

@@ -1,4 +1,4 @@
-"""From outcomes to figures. Every score is a forced choice among the shared labels."""
+"""From predictions to figures. Every score is a forced choice among the shared labels."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,26 +11,26 @@ from numpy.typing import NDArray
 
 from streamload.corpora import Dataset
 from streamload.corpora.spelling import label_key
-from streamload_tools.evaluation.outcome import Answer, Outcome, Probabilities
 from streamload_tools.evaluation.results import Bin, Scores, Shares, Variant
+from streamload_tools.evaluation.trial import Answer, Probabilities, RowPrediction
 from streamload_tools.metrics import Bootstrap, confidence_bins, interval
 
 
-class Scorer:
-    """Scores some outcomes. `labels` are the choices, in the model's spelling; empty if unknown."""
+class Tally:
+    """Scores predictions. `labels` are the choices, in the model's spelling; empty if unknown."""
 
-    def __init__(self, outcomes: Sequence[Outcome], labels: Sequence[str]) -> None:
-        self.outcomes, self.labels = outcomes, list(labels)
-        self.dataset = Dataset([outcome.row for outcome in outcomes])
-        self._answers = [outcome.answer for outcome in outcomes]
-        self._lives = [outcome.live for outcome in outcomes if outcome.live]
+    def __init__(self, predictions: Sequence[RowPrediction], labels: Sequence[str]) -> None:
+        self.predictions, self.labels = predictions, list(labels)
+        self.dataset = Dataset([prediction.row for prediction in predictions])
+        self._answers = [prediction.answer for prediction in predictions]
+        self._lives = [prediction.live for prediction in predictions if prediction.live]
         self._bootstrap = Bootstrap(self.dataset.groups)
 
     def scores(self) -> Scores:
         figures = {"coverage": self._bootstrap.mean(self._is_covered)}
         figures |= self._against_truth() if self.labels else {}
         figures |= self._live_figures() if self._lives else {}
-        scores = Scores(clips=len(self.outcomes), clip_shares=self._shares(self._answers))
+        scores = Scores(clips=len(self.predictions), clip_shares=self._shares(self._answers))
         for name, samples in figures.items():
             _record(scores, name, samples)
         if self._lives:
@@ -44,10 +44,10 @@ class Scorer:
         return scores
 
     def variant(self, name: str) -> Variant | None:
-        """Rows that lack the variant keep their main outcome, so both cover the same clips."""
-        if not any(name in outcome.variants for outcome in self.outcomes):
+        """Rows that lack the variant keep their main prediction, so both cover the same clips."""
+        if not any(name in prediction.variants for prediction in self.predictions):
             return None
-        other = Scorer([each.variants.get(name, each) for each in self.outcomes], self.labels)
+        other = Tally([each.variants.get(name, each) for each in self.predictions], self.labels)
         variant = Variant(**msgspec.structs.asdict(other.scores()))
         if self.labels:
             difference = self._bootstrap.uar(other._hits * 1 - self._hits, self._truth)

@@ -8,9 +8,9 @@ import numpy as np
 
 from streamload.corpora import Dataset, headings
 from streamload.corpora.spelling import heading_key
-from streamload_tools.evaluation.outcome import Outcome
 from streamload_tools.evaluation.results import Slice
-from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.scores import Tally
+from streamload_tools.evaluation.trial import RowPrediction
 
 USUAL_COLUMNS = ("sex", "gender", "age")
 MOST_NUMBERS = 12  # a column with more is cut into ranges
@@ -19,35 +19,37 @@ NUMBERED = frozenset((*headings.SPEAKER, "fold", "session", "block"))  # names, 
 EMPTY = "(empty)"
 
 
-def by_columns(scorer: Scorer, columns: Sequence[str]) -> dict[str, dict[str, Slice]]:
-    dataset = scorer.dataset
+def by_columns(tally: Tally, columns: Sequence[str]) -> dict[str, dict[str, Slice]]:
+    dataset = tally.dataset
     usual = [name for name in USUAL_COLUMNS if any(row.value(name) for row in dataset.rows)]
-    tables = {name: by_values(scorer, _values(dataset, name)) for name in columns or usual}
+    tables = {name: by_values(tally, _values(dataset, name)) for name in columns or usual}
     corpora = [row.corpus for row in dataset.rows]
-    return {"corpus": by_values(scorer, corpora)} | tables if len(set(corpora)) > 1 else tables
+    return {"corpus": by_values(tally, corpora)} | tables if len(set(corpora)) > 1 else tables
 
 
-def by_values(scorer: Scorer, values: Sequence[str]) -> dict[str, Slice]:
-    """`values` holds one for each of the scorer's outcomes."""
-    parts: dict[str, list[Outcome]] = {value: [] for value in sorted(set(values), key=_natural)}
-    for value, outcome in zip(values, scorer.outcomes, strict=True):
-        bare = replace(outcome, answer=outcome.answer._replace(members=None), live=None)
+def by_values(tally: Tally, values: Sequence[str]) -> dict[str, Slice]:
+    """`values` holds one for each of the tally's predictions."""
+    parts: dict[str, list[RowPrediction]] = {
+        value: [] for value in sorted(set(values), key=_natural)
+    }
+    for value, prediction in zip(values, tally.predictions, strict=True):
+        bare = replace(prediction, answer=prediction.answer._replace(members=None), live=None)
         parts[value].append(bare)
-    return {value or EMPTY: _slice(own, scorer) for value, own in parts.items()}
+    return {value or EMPTY: _slice(own, tally) for value, own in parts.items()}
 
 
 def count_speakers(dataset: Dataset) -> int:
     return len({row.person for row in dataset.rows} - {None})
 
 
-def _slice(outcomes: Sequence[Outcome], whole: Scorer) -> Slice:
-    scorer = Scorer(outcomes, whole.labels)
-    scores = scorer.scores()
+def _slice(predictions: Sequence[RowPrediction], whole: Tally) -> Slice:
+    tally = Tally(predictions, whole.labels)
+    scores = tally.scores()
     # The spread of one speaker's clips would pass for the spread between speakers.
-    is_comparable = scorer.dataset.grouping == whole.dataset.grouping
+    is_comparable = tally.dataset.grouping == whole.dataset.grouping
     return Slice(
         scores.clips,
-        count_speakers(scorer.dataset),
+        count_speakers(tally.dataset),
         scores.uar,
         scores.intervals.get("uar") if is_comparable else None,
         scores.accuracy,

@@ -1,4 +1,4 @@
-"""Gathering outcomes into a report, with whatever a reader must know before quoting it."""
+"""Gathering predictions into a report, with whatever a reader must know before quoting it."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -8,7 +8,7 @@ import msgspec
 from streamload.corpora import Dataset, Skipped
 from streamload_tools.evaluation.overlap import Overlap, voice
 from streamload_tools.evaluation.results import Method, Report
-from streamload_tools.evaluation.scores import Scorer
+from streamload_tools.evaluation.scores import Tally
 from streamload_tools.evaluation.slices import by_columns, count_speakers
 
 FEW_GROUPS = 5
@@ -19,7 +19,7 @@ NO_SPEAKERS = (
 
 
 def summarise(
-    scorer: Scorer,
+    tally: Tally,
     overlap: Overlap,
     source: Dataset,
     *,
@@ -28,10 +28,10 @@ def summarise(
     by: Sequence[str] = (),
     is_split_given: bool = False,
 ) -> Report:
-    """`source` is the data as it was loaded, and `scorer` holds the part that was scored."""
-    scored = scorer.dataset
+    """`source` is the data as it was loaded, and `tally` holds the part that was scored."""
+    scored = tally.dataset
     report = Report(
-        **msgspec.structs.asdict(scorer.scores()),
+        **msgspec.structs.asdict(tally.scores()),
         streamload=version("streamload"),
         method=method,
         task=task,
@@ -40,15 +40,15 @@ def summarise(
         speakers_unseen=overlap.is_unseen,
         seen_speakers=sorted(overlap.seen & {row.speaker_id or "" for row in scored.rows}),
         grouping=scored.grouping,
-        unenrolled=scorer.variant("unenrolled"),
-        without_method_a=scorer.variant("without_method_a"),
-        by_speaking_task=scorer.variant("by_speaking_task"),
-        by=by_columns(scorer, by),
+        unenrolled=tally.variant("unenrolled"),
+        without_method_a=tally.variant("without_method_a"),
+        by_speaking_task=tally.variant("by_speaking_task"),
+        by=by_columns(tally, by),
         duplicates=list(overlap.recordings),
         unanswered=[
-            Skipped(outcome.row.name, outcome.answer.state.replace("_", " "))
-            for outcome in scorer.outcomes
-            if outcome.answer.probabilities is None
+            Skipped(prediction.row.name, prediction.answer.state.replace("_", " "))
+            for prediction in tally.predictions
+            if prediction.answer.probabilities is None
         ],
         skipped=list(source.skipped),
     )
@@ -56,9 +56,11 @@ def summarise(
         report.feature_count = len(source.feature_names)
         report.other_columns = list(source.rows[0].columns)
     doubted = overlap.seen | overlap.namesakes
-    unseen = [outcome for outcome in scorer.outcomes if voice(outcome.row) not in doubted]
+    unseen = [
+        prediction for prediction in tally.predictions if voice(prediction.row) not in doubted
+    ]
     if doubted and unseen and overlap.is_knowable:
-        report.unseen_only = Scorer(unseen, scorer.labels).scores()
+        report.unseen_only = Tally(unseen, tally.labels).scores()
     if count_speakers(source) == 1 and not is_split_given:
         report.caveats = [_about_one_speaker(source)]
     else:

@@ -1,6 +1,7 @@
-"""One hearing of a clip, as it is or altered: its frames, windows and features."""
+"""One row's frames, windows and features, as it is and in altered copies."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,13 +11,14 @@ import soxr
 
 from streamload import paths
 from streamload.audio.files import decode, read
-from streamload.corpora.dataset import Row
+from streamload.corpora import Row
 from streamload.errors import InputError
+from streamload.features.prosody import MODEL_MEASURES
 from streamload.features.window import WINDOW_FRAMES, Window
 from streamload.frontend.analyser import analyse, analyse_chunks
 from streamload.frontend.frames import Floats, Frames, no_frames, seconds
 from streamload.models.encoder import Encoder
-from streamload.models.model import window_features
+from streamload.models.scoring import FeatureExtractor
 from streamload.pipeline.file_windows import file_windows
 from streamload.pipeline.frame_buffer import FrameBuffer
 from streamload.pipeline.gate import Span, stretches
@@ -29,8 +31,8 @@ FINGERPRINT_LENGTH = 10
 
 
 @dataclass(frozen=True)
-class Noises:
-    """Sounds to mix into altered copies."""
+class Sounds:
+    """Recordings that alter clips, such as noises to mix in."""
 
     rows: Sequence[Row] = ()
 
@@ -42,52 +44,93 @@ class Noises:
     def digest(self) -> str:
         return digest(*map(_content, self.rows))
 
-    def __reduce__(self) -> tuple[type["Noises"], tuple[Sequence[Row]]]:
+    def __reduce__(self) -> tuple[type["Sounds"], tuple[Sequence[Row]]]:
         """A worker reads the files itself, if it finds that it needs them."""
-        return Noises, (self.rows,)
-
-
-@dataclass(frozen=True)
-class Take:
-    row: Row
-    copy: int = 0  # 0 is the clip as it is
-    seed: int = 0
-    noises: Noises = field(default_factory=Noises)
-    cache: Path = field(default_factory=paths.cache_dir)  # travels with it to any worker
-
-    def frames(self) -> Frames:
-        content = _content(self.row)
-        if not self.copy:
-            return cached(self.cache, digest(content, front_end_digest()), self._plain)
-        draw = digest(content, self.copy, self.seed, self.noises.digest)
-        key = digest(draw, _augmentation_digest(), front_end_digest())
-        return cached(self.cache, key, lambda: self._altered(draw))
-
-    def _plain(self) -> Frames:
-        assert self.row.path
-        chunks = decode(self.row.path, start_s=self.row.start_s, end_s=self.row.end_s)
-        return np.concatenate([no_frames(), *analyse_chunks(chunks)])
-
-    def _altered(self, draw: str) -> Frames:
-        rng = np.random.default_rng(int(draw, 16))
-        faster = augment.at_speed(samples_of(self.row), rng.uniform(*SPEEDS))
-        return analyse(augment.channel(faster, rng, self.noises.samples))
+        return Sounds, (self.rows,)
 
 
 @dataclass(frozen=True, eq=False)
-class Heard:
-    """The training windows of one take: first its tiles, then a sample of its live windows."""
+class ClipFeatures:
+    """One copy of a row: first the windows of a file's result, then a sample of its live ones."""
 
-    take: Take
+    row: Row
     fingerprint: str
-    spans: list[Span]
-    tiles: int
     features: Floats  # (windows, features)
+    file_window_count: int = 1
+    spans: Sequence[Span] = (Span(0, 1),)  # a row of a table is one window, without frames
+    frames: Frames = field(default_factory=no_frames)
 
     def windows(self) -> list[Window]:
-        frames, buffer = self.take.frames(), FrameBuffer(0)
-        buffer.append(frames)
+        buffer = FrameBuffer(0)
+        buffer.append(self.frames)
         return [buffer.window(*span) for span in self.spans]
+
+
+@dataclass(frozen=True)
+class ClipExtractor:
+    """All that a worker needs to turn rows into features."""
+
+    encoder: Encoder | None = None
+    window_frames: int = WINDOW_FRAMES
+    altered_copies: int = 0
+    seed: int = 0
+    noises: Sounds = field(default_factory=Sounds)
+    is_gated: bool = True  # if not, all sound counts as speech, as examples of noise need
+    cache: Path = field(default_factory=paths.cache_dir)
+
+    def extract(self, row: Row) -> list[ClipFeatures]:
+        """The row as it is, then its altered copies. Raises `InputError` if it cannot be used."""
+        copies = [self._measure(row, frames_of(row, self.cache))]
+        for number in range(1, 1 + self.altered_copies):
+            with suppress(InputError):  # a copy that drowned in its noise is no loss
+                copies.append(self._measure(row, self._altered(row, number)))
+        return copies
+
+    def _altered(self, row: Row, number: int) -> Frames:
+        draw = digest(_content(row), number, self.seed, self.noises.digest)
+
+        def alter() -> Frames:
+            rng = np.random.default_rng(int(draw, 16))
+            faster = augment.at_speed(samples_of(row), rng.uniform(*SPEEDS))
+            return analyse(augment.channel(faster, rng, self.noises.samples))
+
+        return cached(self.cache, digest(draw, _augmentation_digest(), front_end_digest()), alter)
+
+    def _measure(self, row: Row, frames: Frames) -> ClipFeatures:
+        length, encoder, extractor = self.window_frames, self.encoder, FeatureExtractor()
+        if not self.is_gated:
+            frames["speech"] = frames["level_db"] > frames["level_db"].max(initial=-70) - 30
+        in_file = file_windows(frames, length)
+        if not in_file:
+            least = f"{seconds(SHORTEST_FRAMES):g} s of speech"
+            if length != WINDOW_FRAMES:
+                least = f"{seconds(length // 2):g} s of speech, which is half the --window"
+            raise InputError(f"under {least}" if stretches(frames) else "no speech")
+        mark, live = fingerprint(frames), live_windows(frames, length)
+        count = min(len(live), len(in_file) * length // WINDOW_FRAMES)
+        chosen = np.random.default_rng(int(mark, 16)).choice(len(live), count, replace=False)
+        windows = in_file + [live[index] for index in sorted(chosen)]
+        spans = [Span(window.start, window.stop) for window in windows]
+        if encoder:
+            key = digest(frames["mfcc"], frames["speech"], spans, encoder.digest)
+            embeddings = cached(
+                self.cache,
+                key,
+                lambda: np.stack([extractor.embedding(w, encoder) for w in windows]),
+            )
+            for window, embedding in zip(windows, embeddings, strict=True):
+                window.embeddings[encoder.digest] = embedding
+        features = np.stack([extractor.features(w, encoder, MODEL_MEASURES) for w in windows])
+        return ClipFeatures(row, mark, features, len(in_file), spans, frames)
+
+
+def frames_of(row: Row, cache: Path | None = None) -> Frames:
+    def analysed() -> Frames:
+        assert row.path
+        chunks = decode(row.path, start_s=row.start_s, end_s=row.end_s)
+        return np.concatenate([no_frames(), *analyse_chunks(chunks)])
+
+    return cached(cache or paths.cache_dir(), digest(_content(row), front_end_digest()), analysed)
 
 
 def samples_of(row: Row) -> Floats:
@@ -103,35 +146,6 @@ def fingerprint(frames: Frames) -> str:
 def row_fingerprint(values: Floats) -> str:
     """The same for a row of a feature table."""
     return digest(values)[:FINGERPRINT_LENGTH]
-
-
-def hear(
-    take: Take, encoder: Encoder | None, measures: Sequence[str], length: int, *, gated: bool = True
-) -> Heard:
-    """Cut and measure a take. Ungated, all of it counts as speech, as noise examples need."""
-    frames = take.frames()
-    if not gated:
-        frames["speech"] = frames["level_db"] > frames["level_db"].max(initial=-70) - 30
-    tiled = file_windows(frames, length)
-    if not tiled:
-        least = f"{seconds(SHORTEST_FRAMES):g} s of speech"
-        if length != WINDOW_FRAMES:
-            least = f"{seconds(length // 2):g} s of speech, which is half the --window"
-        raise InputError(f"under {least}" if stretches(frames) else "no speech")
-    mark, live = fingerprint(frames), live_windows(frames, length)
-    count = min(len(live), len(tiled) * length // WINDOW_FRAMES)
-    chosen = np.random.default_rng(int(mark, 16)).choice(len(live), count, replace=False)
-    windows = tiled + [live[index] for index in sorted(chosen)]
-    spans = [Span(window.start, window.stop) for window in windows]
-    if encoder:
-        key = digest(frames["mfcc"], frames["speech"], spans, encoder.digest)
-        embeddings = cached(
-            take.cache, key, lambda: np.stack([w.embedding(encoder) for w in windows])
-        )
-        for window, embedding in zip(windows, embeddings, strict=True):
-            window.embeddings[encoder.digest] = embedding
-    features = np.stack([window_features(window, encoder, measures) for window in windows])
-    return Heard(take, mark, spans, len(tiled), features)
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +52,6 @@ def copies_of_tested(
 
 def same_sounds(frames_of: Callable[[int], Frames], count: int) -> Iterator[tuple[int, int]]:
     """The pairs among `count` clips that are one recording."""
-    frames_of = lru_cache(2)(frames_of)
     levels = [_level(frames_of(index)) for index in range(count)]
     for one, other in _alike_in_rhythm(levels):
         own, others = _aligned(levels[one], levels[other])

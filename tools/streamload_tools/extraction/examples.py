@@ -3,31 +3,38 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
-from pathlib import Path
 
-from streamload import parallel, paths
-from streamload.corpora.dataset import Dataset, Row
+from streamload import parallel
+from streamload.corpora import Dataset, Row
 from streamload.errors import InputError, StreamloadWarning
 from streamload.features.prosody import MODEL_MEASURES
 from streamload.frontend.frames import Frames
-from streamload.models import folder
 from streamload.models.encoder import Encoder
-from streamload_tools.encoder import whisper
-from streamload_tools.extraction.clips import Heard, Noises, Take, hear, row_fingerprint, samples_of
+from streamload_tools.extraction.clips import (
+    ClipExtractor,
+    ClipFeatures,
+    Sounds,
+    row_fingerprint,
+    samples_of,
+)
 from streamload_tools.options import Options
 
 FEWEST_ROWS_A_JOB, MOST_ROWS_A_JOB = 100, 400  # each job carries the encoder to its worker
+
+Copies = list[ClipFeatures]
+"""One row as it is, then altered."""
 
 
 @dataclass(frozen=True)
 class Examples:
     dataset: Dataset  # the usable rows; the others are in `skipped`
-    heard: list[list[Heard]]  # for each row: as it is, then its altered copies
+    clips: list[Copies]  # for each of those rows
     encoder: Encoder | None
     measures: list[str]
-    ordinary: list[list[Heard]] = field(default_factory=list)  # unlabelled speech at rest
-    noise: list[Heard] = field(default_factory=list)  # sounds that are not speech
+    ordinary: list[Copies] = field(default_factory=list)  # unlabelled speech at rest
+    noise: list[ClipFeatures] = field(default_factory=list)  # sounds that are not speech
 
     @property
     def is_audio(self) -> bool:
@@ -35,7 +42,7 @@ class Examples:
 
     @property
     def fingerprints(self) -> list[str]:
-        return [takes[0].fingerprint for takes in self.heard]
+        return [copies[0].fingerprint for copies in self.clips]
 
     @property
     def groups(self) -> list[str]:
@@ -47,120 +54,72 @@ class Examples:
         return list(map(first.setdefault, self.fingerprints, groups))
 
     def frames(self, index: int) -> Frames:
-        return frames_of(self.dataset.rows[index])
+        return self.clips[index][0].frames
 
     def subset(self, indices: Sequence[int]) -> "Examples":
-        heard = [self.heard[index] for index in indices]
-        return replace(self, dataset=self.dataset.subset(indices), heard=heard)
+        clips = [self.clips[index] for index in indices]
+        return replace(self, dataset=self.dataset.subset(indices), clips=clips)
 
     def without(self, reasons: Mapping[int, str]) -> "Examples":
-        heard = [takes for index, takes in enumerate(self.heard) if index not in reasons]
-        return replace(self, dataset=self.dataset.without(reasons), heard=heard)
+        clips = [copies for index, copies in enumerate(self.clips) if index not in reasons]
+        return replace(self, dataset=self.dataset.without(reasons), clips=clips)
 
 
-def frames_of(row: Row) -> Frames:
-    """A row's frames, from the cache if it has been heard before."""
-    return Take(row).frames()
-
-
-def find_encoder(name: str) -> Encoder | None:
-    if name == "none":
-        return None
-    if name in ("whisper-tiny", "whisper-base"):
-        return whisper.frozen(name.removeprefix("whisper-"))
-    if not name.endswith(".onnx"):
-        if encoder := folder.load(name).encoder:
-            return encoder
-        raise InputError(f"the model {name} has no encoder: for prosody alone, use --encoder none")
-    onnx = Path(name).read_bytes()
-    try:
-        return Encoder(onnx)
-    except Exception as error:  # onnxruntime's errors share no narrower base class
-        raise InputError(f"{name} is not an encoder's ONNX file") from error
-
-
-def prepare(
+def extract(
     dataset: Dataset,
     options: Options,
+    encoder: Encoder | None = None,
     *,
     ordinary: Sequence[Row] = (),
     noise: Sequence[Row] = (),
-    encoder: Encoder | None = None,
 ) -> Examples:
-    """Compute, or fetch from the cache, every row's features. `encoder` overrides the options'."""
-    cache = paths.cache_dir()
+    """Compute every row's features, or fetch them from the cache."""
     if dataset.features is not None:
-        heard = [
-            [Heard(Take(row, cache=cache), row_fingerprint(values), [], 1, values[None])]
-            for row, values in zip(dataset.rows, dataset.features, strict=True)
-        ]
-        return Examples(dataset, heard, None, list(dataset.feature_names or ()))
-
-    # One unreadable sound among those mixed in would cost every altered copy.
-    sounds = Dataset(noise).without(_reasons(list(map(_unreadable, noise))))
-    ear = _Ear(encoder or find_encoder(options.encoder), options, Noises(tuple(sounds.rows)), cache)
-    labelled = ear.hear_all(dataset.rows, "Hearing clips")
-    at_rest = ear.hear_all(ordinary, "Hearing ordinary speech")
-    noises = _usable(replace(ear, gated=False).hear_all(sounds.rows, "Hearing noises"))
+        pairs = zip(dataset.rows, dataset.features, strict=True)
+        clips = [[ClipFeatures(row, row_fingerprint(own), own[None])] for row, own in pairs]
+        return Examples(dataset, clips, None, list(dataset.feature_names or ()))
+    sounds = _readable(noise)
+    extractor = ClipExtractor(
+        encoder, options.window_frames, options.augment, options.seed, Sounds(tuple(sounds.rows))
+    )
+    dataset, clips = _extract_all(extractor, dataset, "Analysing clips")
+    at_rest, resting = _extract_all(extractor, Dataset(ordinary), "Analysing ordinary speech")
+    _, noises = _extract_all(replace(extractor, is_gated=False), sounds, "Analysing noises")
     if noise and not noises:
         message = "no --noise sound is long enough to score, so none is learned as one to reject"
         warnings.warn(message, StreamloadWarning, stacklevel=2)
-    dataset = dataset.without(_reasons(labelled))
-    unused = [*Dataset(ordinary).without(_reasons(at_rest)).skipped, *sounds.skipped]
-    return Examples(
-        replace(dataset, skipped=[*dataset.skipped, *unused]),
-        _usable(labelled),
-        ear.encoder,
-        list(MODEL_MEASURES),
-        _usable(at_rest),
-        list(chain(*noises)),
-    )
+    dataset = replace(dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped])
+    return Examples(dataset, clips, encoder, list(MODEL_MEASURES), resting, list(chain(*noises)))
 
 
-Outcome = list[Heard] | str  # a row's takes, or why it cannot be used
+def _readable(rows: Sequence[Row]) -> Dataset:
+    """One unreadable sound among those that alter clips would cost every altered copy."""
+    reasons = {}
+    for index, row in enumerate(rows):
+        try:
+            samples_of(row)
+        except InputError as error:
+            reasons[index] = row.fault(error)
+    return Dataset(rows).without(reasons)
 
 
-def _reasons(outcomes: Sequence[Outcome | None]) -> dict[int, str]:
-    return {index: why for index, why in enumerate(outcomes) if isinstance(why, str)}
+def _extract_all(
+    extractor: ClipExtractor, dataset: Dataset, description: str
+) -> tuple[Dataset, list[Copies]]:
+    """The usable rows, and the features of each."""
+    size = min(MOST_ROWS_A_JOB, max(len(dataset) // 4, FEWEST_ROWS_A_JOB))
+    jobs = [dataset.rows[start : start + size] for start in range(0, len(dataset), size)]
+    done = list(chain(*parallel.run(partial(_extract_rows, extractor), jobs, description)))
+    reasons = {index: why for index, why in enumerate(done) if isinstance(why, str)}
+    return dataset.without(reasons), [copies for copies in done if isinstance(copies, list)]
 
 
-def _unreadable(row: Row) -> str | None:
-    try:
-        samples_of(row)
-    except InputError as error:
-        return row.fault(error)
-    return None
-
-
-def _usable(outcomes: list[Outcome]) -> list[list[Heard]]:
-    return [outcome for outcome in outcomes if isinstance(outcome, list)]
-
-
-@dataclass(frozen=True)
-class _Ear:
-    """All that a worker needs to hear rows."""
-
-    encoder: Encoder | None
-    options: Options
-    noises: Noises
-    cache: Path
-    gated: bool = True
-
-    def hear_all(self, rows: Sequence[Row], description: str) -> list[Outcome]:
-        size = min(MOST_ROWS_A_JOB, max(len(rows) // 4, FEWEST_ROWS_A_JOB))
-        jobs = [rows[start : start + size] for start in range(0, len(rows), size)]
-        return list(chain(*parallel.run(self._hear_rows, jobs, description)))
-
-    def _hear_rows(self, rows: Sequence[Row]) -> list[Outcome]:
-        return list(map(self._hear_row, rows))
-
-    def _hear_row(self, row: Row) -> Outcome:
-        takes, length = [], self.options.window_frames
-        for copy in range(1 + self.options.augment):
-            take = Take(row, copy, self.options.seed, self.noises, self.cache)
-            try:
-                takes.append(hear(take, self.encoder, MODEL_MEASURES, length, gated=self.gated))
-            except InputError as error:
-                if not copy:  # an altered copy that drowned in its noise is no loss
-                    return row.fault(error)
-        return takes
+def _extract_rows(extractor: ClipExtractor, rows: Sequence[Row]) -> list[Copies | str]:
+    """Each row's copies, or why it cannot be used."""
+    done: list[Copies | str] = []
+    for row in rows:
+        try:
+            done.append(extractor.extract(row))
+        except InputError as error:
+            done.append(row.fault(error))
+    return done

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from streamload.frontend.frames import Floats
-from streamload.models.method_a.member import probabilities
+from streamload.models.method_a.hmm import probabilities
 from streamload_tools.method_a.sample import Sample
 
 SCALE_RANGE = (0.05, 20.0)

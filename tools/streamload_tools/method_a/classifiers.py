@@ -18,7 +18,7 @@ class Effort(NamedTuple):
     iterations: int
 
 
-class Classifiers:
+class ClassHmms:
     """Every class starts from one model of all classes, which is also its prior.
 
     The classes then differ only where their data do, and a rare class stays well defined.
@@ -33,7 +33,7 @@ class Classifiers:
         self._shared = baum_welch.fit(start, sequences, start, effort.iterations)
         self._by_class = [self._shared] * sample.classes
 
-    def learn(self, sample: Sample, effort: Effort) -> "Classifiers":
+    def learn(self, sample: Sample, effort: Effort) -> "ClassHmms":
         labels = sample.labels[sample.owners]
         for label in np.unique(labels):
             sequences = self._draw(sample, np.flatnonzero(labels == label), effort)

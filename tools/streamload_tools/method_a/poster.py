@@ -15,8 +15,7 @@ from streamload.errors import InputError
 from streamload.features.frame_features import MFCCS
 from streamload.features.window import Window
 from streamload.models.method_a import MethodA
-from streamload.models.method_a.hmm import Hmms
-from streamload.models.method_a.member import Member, probabilities
+from streamload.models.method_a.hmm import HmmMember, Hmms, probabilities
 from streamload.models.method_a.states import Indices, nearest
 from streamload_tools.method_a.calibration import LEAST_SCORE
 from streamload_tools.method_a.classifiers import evidence
@@ -81,13 +80,13 @@ def run(
         hmms = with_hmmlearn.train(subsets, sequences)
         return hmms, in_top_two(evidence(hmms, subsets, validation), validation.labels)
 
-    def member(chosen: Indices) -> Member:
+    def member(chosen: Indices) -> HmmMember:
         """Its weight in the ensemble is its score. Nothing calibrates its probabilities."""
         subsets, subset_of_row = np.unique(np.sort(chosen), axis=0, return_inverse=True)
         hmms, right = right_on_validation(subsets)
         score = right.mean(axis=1, dtype=np.float32).clip(LEAST_SCORE)
         offsets = np.zeros((len(subsets), len(label_names)), np.float32)
-        return Member(subsets, subset_of_row.ravel(), np.ones_like(score), offsets, score, hmms)
+        return HmmMember(subsets, subset_of_row.ravel(), np.ones_like(score), offsets, score, hmms)
 
     centroids, _ = find_states(train.means, clusters)
     _, right = right_on_validation(np.arange(len(MFCCS))[:, None])
@@ -150,7 +149,7 @@ def _clips_by_class(labels: Indices, label_names: Sequence[str]) -> list[Indices
     return by_class
 
 
-def _probabilities(members: Sequence[Member], sample: Sample, rows: Indices | int) -> NDArray:
+def _probabilities(members: Sequence[HmmMember], sample: Sample, rows: Indices | int) -> NDArray:
     """(MEMBERS, clips, classes), each clip by the subsets of its row of the rankings."""
     clips, each, scores = np.arange(len(sample.labels)), [], []
     for member in members:

@@ -20,7 +20,7 @@ from streamload.features.frame_features import POOL
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
 from streamload.models.method_a.states import Indices, Space, nearest
-from streamload_tools.method_a.classifiers import Classifiers, Effort
+from streamload_tools.method_a.classifiers import ClassHmms, Effort
 from streamload_tools.method_a.clustering import find_states
 from streamload_tools.method_a.sample import Sample, fit_space
 
@@ -81,7 +81,7 @@ def held_out_evidence(sample: Sample) -> Floats:
         held = folds == fold
         if not held.all():
             rest = sample.where(~held)
-            classifiers = Classifiers(singles, rest, EFFORT).learn(rest, EFFORT)
+            classifiers = ClassHmms(singles, rest, EFFORT).learn(rest, EFFORT)
             evidence[:, held] = classifiers.evidence(sample.where(held))
     return evidence
 

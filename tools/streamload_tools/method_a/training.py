@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from streamload.features.window import Window
 from streamload.models.method_a import MethodA
-from streamload.models.method_a.member import Member
+from streamload.models.method_a.hmm import HmmMember
 from streamload.models.method_a.states import Indices
 from streamload_tools.method_a.calibration import calibrate
-from streamload_tools.method_a.classifiers import Classifiers, Effort
+from streamload_tools.method_a.classifiers import ClassHmms, Effort
 from streamload_tools.method_a.sample import Mask, Sample
 from streamload_tools.method_a.selection import SIZES, Selection
 
@@ -41,12 +41,12 @@ def train(
     return MethodA(selection.space, selection.centroids, selection.rankings[:, :3], tuple(members))
 
 
-def _member(by_state: Indices, sample: Sample, held: Mask, phase: float) -> Member:
+def _member(by_state: Indices, sample: Sample, held: Mask, phase: float) -> HmmMember:
     """Calibrate on the `held` windows before the HMMs see them, then finish on all windows."""
     subsets, subset_of_state = np.unique(np.sort(by_state), axis=0, return_inverse=True)
     rest, held_out = sample if held.all() else sample.where(~held), sample.where(held)
-    classifiers = Classifiers(subsets, rest, SHARED, phase).learn(rest, FIRST)
+    classifiers = ClassHmms(subsets, rest, SHARED, phase).learn(rest, FIRST)
     fitted = [calibrate(evidence, held_out) for evidence in classifiers.evidence(held_out)]
     scale, offsets, score = (np.array(part, np.float32) for part in zip(*fitted, strict=True))
     hmms = classifiers.learn(sample, FINAL).hmms
-    return Member(subsets, subset_of_state.ravel(), scale, offsets, score, hmms)
+    return HmmMember(subsets, subset_of_state.ravel(), scale, offsets, score, hmms)

@@ -1,7 +1,6 @@
 """A report as one self-contained page, as JSON, and as a summary for the terminal."""
 
-from streamload_tools.commands.training_report import training_files
 from streamload_tools.report.page import write
 from streamload_tools.report.text import summary
 
-__all__ = ["summary", "training_files", "write"]
+__all__ = ["summary", "write"]

@@ -11,7 +11,7 @@ FIGURES = {
     "covered_accuracy": "Right when labelled",
     "ece": "Calibration error",
     "window_uar": "UAR of live windows",
-    "label_changes": "Live label changes",
+    "label_changes": "LiveAnswers label changes",
     "ever_labelled": "Labelled at any time",
 }
 VARIANTS = {
@@ -74,7 +74,7 @@ def variants(report: Report) -> dict[str, Scores]:
 
 
 def share_columns(report: Report) -> dict[str, Shares]:
-    columns = {"Clips": report.clip_shares, "Live windows": report.window_shares}
+    columns = {"Clips": report.clip_shares, "LiveAnswers windows": report.window_shares}
     if plain := report.unenrolled:
         columns["Clips, not enrolled"] = plain.clip_shares
         columns["Windows, not enrolled"] = plain.window_shares

@@ -16,13 +16,13 @@ import typer
 from streamload.corpora.dataset import Dataset
 from streamload.corpora.roles import Roles, described_rows
 from streamload.corpora.sheets import read_sheet
-from streamload.features.pauses import PAUSE_MEASURES, Interval, pause_measures, without_short_gaps
+from streamload.features.pauses import PAUSE_MEASURES, Run, pause_measures, without_short_gaps
 
 TASK = "physical_load"
 WINDOW_S = 15.0
 STEP_S = 2.5
 
-Runs = list[Interval]
+Runs = list[Run]
 
 
 def read_exertion(folder: Path, cut: Callable[[Runs], Iterable[Runs]]) -> Dataset:
@@ -40,7 +40,7 @@ def read_exertion(folder: Path, cut: Callable[[Runs], Iterable[Runs]]) -> Datase
     return Dataset(rows, (), PAUSE_MEASURES, np.array(features, np.float32))
 
 
-def runs_between(pauses: list[Interval]) -> Runs:
+def runs_between(pauses: list[Run]) -> Runs:
     """Marks of any kind count, and may overlap. Nothing marks the end of a clip's last run."""
     sounds, quiet_until_s = [], 0.0
     for start_s, end_s in sorted(pauses):

@@ -17,7 +17,7 @@ from streamload_tools.method_a import Selection, select, train
 from streamload_tools.method_a.poster import in_top_two
 from streamload_tools.method_a.sample import fit_space
 from streamload_tools.metrics import Bootstrap, interval
-from streamload_tools.studies.method_a_clips import Clips
+from streamload_tools.studies.method_a_clips import ClipWindows
 
 MARGINS = {
     "method A over 13 MFCCs": ("selected ensemble", "13 MFCCs"),
@@ -36,13 +36,13 @@ def main(
 ) -> None:
     """Cross-validate on each manifest's `fold` column. Prints percentages and 95 % intervals."""
     for manifest in manifests:
-        clips = Clips.load(manifest, label)
+        clips = ClipWindows.load(manifest, label)
         found, selections = cross_validate(clips, draws)
         print(f"{manifest}: {len(clips.labels)} clips", *_scores(clips, found), sep="\n")
         print(*_agreement(selections), "", sep="\n", flush=True)
 
 
-def cross_validate(clips: Clips, draws: int) -> tuple[dict[str, NDArray], list[Selection]]:
+def cross_validate(clips: ClipWindows, draws: int) -> tuple[dict[str, NDArray], list[Selection]]:
     """Each variant's probabilities (draws, clips, classes), and each fold's selection."""
     found: dict[str, NDArray] = {}
     folds, selections, rng = np.unique(clips.folds), [], np.random.default_rng(0)
@@ -56,9 +56,13 @@ def cross_validate(clips: Clips, draws: int) -> tuple[dict[str, NDArray], list[S
 
 
 def _variants(
-    selection: Selection, training: Clips, held: Clips, draws: int, rng: np.random.Generator
+    selection: Selection,
+    training: ClipWindows,
+    held: ClipWindows,
+    draws: int,
+    rng: np.random.Generator,
 ) -> dict[str, list[NDArray]]:
-    """Every variant has the same trainer, calibration and scorer; only its features differ."""
+    """Every variant has the same trainer, calibration and tally; only its features differ."""
     windows, labels, speakers = training.by_window()
 
     def scored(choice: Selection) -> NDArray:
@@ -86,7 +90,7 @@ def _variants(
     return found
 
 
-def _scores(clips: Clips, found: dict[str, NDArray]) -> Iterator[str]:
+def _scores(clips: ClipWindows, found: dict[str, NDArray]) -> Iterator[str]:
     bootstrap, truth = Bootstrap(clips.speakers), clips.labels
     samples = {
         name: (

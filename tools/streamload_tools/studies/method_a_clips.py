@@ -13,31 +13,32 @@ from streamload.models.method_a import MethodA
 from streamload.models.method_a.states import Indices
 from streamload.pipeline.file_windows import file_windows
 from streamload.progress import track
-from streamload_tools.extraction.examples import frames_of
+from streamload_tools.extraction.clips import frames_of
 from streamload_tools.method_a.sample import Mask
 
 
 @dataclass(frozen=True)
-class Clips:
+class ClipWindows:
     windows: list[list[Window]]
     labels: Indices
     speakers: NDArray[np.str_]
     folds: NDArray[np.str_]
 
     @classmethod
-    def load(cls, manifest: Path, label: str, where: Sequence[str] = ()) -> "Clips":
+    def load(cls, manifest: Path, label: str, where: Sequence[str] = ()) -> "ClipWindows":
         """The clips that hold speech. The manifest needs a `fold` column."""
         dataset = corpora.load([manifest], label=label, where=where)
         folds = dataset.column("fold")
         windows = [
-            file_windows(frames_of(row)) for row in track(dataset.rows, "Hearing", len(dataset))
+            file_windows(frames_of(row))
+            for row in track(dataset.rows, "Analysing clips", len(dataset))
         ]
         labels = np.array([dataset.labels.index(str(row.label)) for row in dataset.rows])
         return cls(windows, labels, dataset.groups, folds)[np.array(list(map(bool, windows)))]
 
-    def __getitem__(self, chosen: Mask) -> "Clips":
+    def __getitem__(self, chosen: Mask) -> "ClipWindows":
         windows = [self.windows[clip] for clip in np.flatnonzero(chosen)]
-        return Clips(windows, self.labels[chosen], self.speakers[chosen], self.folds[chosen])
+        return ClipWindows(windows, self.labels[chosen], self.speakers[chosen], self.folds[chosen])
 
     def by_window(self) -> tuple[list[Window], Indices, NDArray[np.str_]]:
         """Windows, labels and speakers, as `select` and `train` take them."""

@@ -22,7 +22,7 @@ from streamload.models import folder
 from streamload.models.model import Model
 from streamload.pipeline.recording import timeline
 from streamload_tools.evaluation.folds import usual_folds
-from streamload_tools.extraction.examples import Examples, prepare
+from streamload_tools.extraction.examples import Examples, extract
 from streamload_tools.metrics import Bootstrap, interval
 from streamload_tools.options import Options
 from streamload_tools.studies.exertion import TASK, WINDOW_S, read_exertion, windows
@@ -87,7 +87,7 @@ def _unseen_speakers(dataset: Dataset, logits: NDArray) -> Iterator[str]:
     parts = {"All clips": (clips, pooled)}
     for speech in ("read", "spontaneous"):
         own = np.flatnonzero(clips.column("speech") == speech)
-        parts[f"Clips of {speech} speech"] = clips.subset(own), pooled[own]
+        parts[f"ClipWindows of {speech} speech"] = clips.subset(own), pooled[own]
     parts["Single windows"] = dataset, logits
     yield "| Unseen speakers | Count | UAR, % | 95 % interval |"
     yield "|---|---|---|---|"
@@ -107,7 +107,7 @@ def _people_at_rest(counts: dict[str, Counter[str | None]]) -> Iterator[str]:
 
 def main(corpora_folder: Path, out: Path) -> None:
     """CORPORA_FOLDER holds exertion and librispeech. Exits with 1 if the model fails its test."""
-    examples = prepare(read_exertion(corpora_folder / "exertion", windows), OPTIONS)
+    examples = extract(read_exertion(corpora_folder / "exertion", windows), OPTIONS)
     logits, model = held_out_logits(examples), fit(examples, OPTIONS).model
     readers = corpora.load([corpora_folder / "librispeech"], label=None).rows
     by_split = {

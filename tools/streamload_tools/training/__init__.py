@@ -1,4 +1,4 @@
-"""From examples to a model. `command.train` is the whole of `streamload train`."""
+"""From examples to a model."""
 
 from streamload_tools.training.model import Fitted, fit
 

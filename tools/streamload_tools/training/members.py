@@ -1,7 +1,6 @@
 """Training the members of both methods: on each inner fold to tune them, then on everything."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,26 +12,10 @@ from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.member import Classifier, Setting
 from streamload_tools.method_b.projection import fit_projection
-from streamload_tools.training.windows import Windows
+from streamload_tools.training.windows import Indices, Windows
 
 ORDINARY_SHARE = 0.01  # unlabelled speech, as a share of the resting label's own windows
 MOST_HMM_WINDOWS = 2400
-
-
-@dataclass(frozen=True)
-class Tried:
-    """What the members made of windows that they did not train on."""
-
-    grid: dict[str, Floats]  # by member: (windows, settings, classes)
-    hmms: Floats | None  # (windows, method A's members, classes)
-
-    @classmethod
-    def joined(cls, folds: list["Tried"], order: np.ndarray) -> "Tried":
-        grid = {
-            name: np.concatenate([fold.grid[name] for fold in folds])[order] for name in MEMBERS
-        }
-        hmms = [fold.hmms for fold in folds if fold.hmms is not None]
-        return cls(grid, np.concatenate(hmms)[order] if hmms else None)
 
 
 def select_features(windows: Windows, clusters: int | None) -> Selection:
@@ -46,37 +29,44 @@ def fit_hmms(windows: Windows, selection: Selection, seed: int) -> MethodA:
     return method_a.train(selection, sample.with_frames(), sample.labels, sample.groups, seed=seed)
 
 
+def try_hmms(training: Windows, held: Windows, selection: Selection, seed: int) -> Floats:
+    """What method A makes of windows that it did not train on: (windows, members, classes)."""
+    hmms = fit_hmms(training, selection, seed)
+    scores = [hmms.scorer().score(window) for window in held.with_frames()]
+    return np.array([score.probabilities for score in scores], np.float32)
+
+
+def for_classifiers(windows: Windows, seed: int) -> tuple[Floats, Indices]:
+    """The features and labels that method B learns from."""
+    kept = _with_little_ordinary(windows, seed)
+    return kept.features, kept.labels
+
+
 def fit_classifiers(
-    windows: Windows, settings: Mapping[str, list[Setting]], seed: int
+    features: Floats, labels: Indices, settings: Mapping[str, Sequence[Setting]], seed: int
 ) -> tuple[Projection, dict[str, list[Classifier]]]:
     """Fit the projection, and each member at each of its `settings`."""
-    windows = _with_little_ordinary(windows, seed)
-    projection = fit_projection(windows.features, seed)
-    components = _project(projection, windows)
+    projection = fit_projection(features, seed)
+    components = projection.standardise(features) @ projection.components
     return projection, {
-        name: [MEMBERS[name].fit(components, windows.labels, seed, **one) for one in several]
+        name: [MEMBERS[name].fit(components, labels, seed, **one) for one in several]
         for name, several in settings.items()
     }
 
 
-def try_out(training: Windows, held: Windows, selection: Selection | None, seed: int) -> Tried:
-    """Train every setting of every member, and score the held-out windows."""
-    grids = {name: list(member.grid) for name, member in MEMBERS.items()}
-    projection, classifiers = fit_classifiers(training, grids, seed)
-    components = _project(projection, held)
-    grid = {
+def try_classifiers(seed: int, fold: tuple[Floats, Indices, Floats]) -> dict[str, Floats]:
+    """Train every setting of every member, and score the fold's held-out features.
+
+    Each member gives (windows, settings, classes).
+    """
+    features, labels, held = fold
+    grids = {name: member.grid for name, member in MEMBERS.items()}
+    projection, classifiers = fit_classifiers(features, labels, grids, seed)
+    components = projection.standardise(held) @ projection.components
+    return {
         name: np.stack([classifier.probabilities(components) for classifier in several], axis=1)
         for name, several in classifiers.items()
     }
-    if selection is None:
-        return Tried(grid, None)
-    hmms = fit_hmms(training, selection, seed)
-    verdicts = [hmms.scorer().score(window) for window in held.with_frames()]
-    return Tried(grid, np.array([verdict.probabilities for verdict in verdicts], np.float32))
-
-
-def _project(projection: Projection, windows: Windows) -> Floats:
-    return projection.standardise(windows.features) @ projection.components
 
 
 def _with_little_ordinary(windows: Windows, seed: int) -> Windows:
@@ -87,9 +77,9 @@ def _with_little_ordinary(windows: Windows, seed: int) -> Windows:
 
 
 def _for_hmms(windows: Windows, seed: int) -> Windows:
-    tiles = windows.is_tile & ~windows.is_ordinary
+    in_files = ~windows.is_live & ~windows.is_ordinary
     each = MOST_HMM_WINDOWS // (windows.labels.max() + 1)
     chosen = [
-        windows.sample(tiles & (windows.labels == n), each, seed) for n in set(windows.labels)
+        windows.sample(in_files & (windows.labels == n), each, seed) for n in set(windows.labels)
     ]
     return windows[np.any(chosen, axis=0)]

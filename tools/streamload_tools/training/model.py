@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from streamload.corpora.dataset import Dataset
 from streamload.corpora.spelling import label_key, listing
 from streamload.errors import InputError, StreamloadWarning
-from streamload.features.window import WINDOW_FRAMES
+from streamload.features.window import FEATURES_VERSION, WINDOW_FRAMES
 from streamload.frontend.frames import Floats, seconds
 from streamload.models.model import Model
 from streamload.models.spec import MAX_LABEL_LENGTH, MAX_LABELS, ModelSpec
@@ -76,7 +76,7 @@ def fit(
     selection = None
     if options.method_a and examples.is_audio and options.window_frames == WINDOW_FRAMES:
         selection = select_features(windows, options.clusters)
-    noise = np.concatenate([heard.features for heard in examples.noise]) if examples.noise else None
+    noise = np.concatenate([clip.features for clip in examples.noise]) if examples.noise else None
     pooled = fit_ensemble(
         windows,
         folds,
@@ -139,12 +139,13 @@ def _speaking_tasks(
 
 def provenance(examples: Examples) -> dict[str, Any]:
     """The fields of a `ModelSpec` that say what it learned from."""
-    heard = [takes[0] for takes in (*examples.heard, *examples.ordinary)] + examples.noise
-    rows = [one.take.row for one in heard]
+    clips = [copies[0] for copies in (*examples.clips, *examples.ordinary)] + examples.noise
+    rows = [clip.row for clip in clips]
     return {
+        "features_version": FEATURES_VERSION,
         "corpora": sorted({row.corpus for row in rows}),
         "speakers": sorted({row.speaker_id for row in rows if row.speaker_id}),
-        "recordings": sorted({one.fingerprint for one in heard}),
+        "recordings": sorted({clip.fingerprint for clip in clips}),
     }
 
 

@@ -11,12 +11,13 @@ from streamload.errors import InputError, StreamloadWarning
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import seconds
 from streamload.models.ensemble import Ensemble
+from streamload.models.heads import LabelHead
 from streamload.models.method_a import MEMBERS
 from streamload.models.model import Model
 from streamload.models.spec import ModelSpec
 from streamload.models.stages import Blend, Decision
 from streamload.pipeline.file_windows import file_windows
-from streamload_tools.extraction.examples import Examples, prepare
+from streamload_tools.extraction.examples import Examples, extract
 from streamload_tools.method_a import poster
 from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.metrics import uar
@@ -48,7 +49,7 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
     if dataset.features is not None:
         raise InputError("--recipe poster needs recordings, not a feature table")
     window_s = seconds(WINDOW_FRAMES)
-    examples = prepare(dataset, replace(options, encoder="none", augment=0, window_s=window_s))
+    examples = extract(dataset, replace(options, augment=0, window_s=window_s))
     dataset = examples.dataset
     warn_of("skipped", dataset.skipped)
     check_labels(dataset)
@@ -65,7 +66,7 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
     decision = Decision(zeros, zeros, np.zeros((), np.float32))
     blend = Blend(np.eye(len(MEMBERS) * len(names), dtype=np.float32)[:, -len(names) :], zeros)
     windows = Windows.of(examples, names, resting)
-    held = windows[windows.is_verdict & np.isin(windows.clips, [*split.validation, *split.test])]
+    held = windows[windows.in_result & np.isin(windows.clips, [*split.validation, *split.test])]
     scorer = hmms.scorer()
     said = np.array([scorer.score(w).probabilities for w in held.with_frames()], np.float32)
     rows, logits = held.by_clip(blend.logits(said))
@@ -88,7 +89,7 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
         beats_chance=beats_chance(*tested, is_cross_validated=False),
         **provenance(examples),
     )
-    model = Model(spec, None, Ensemble(projection, novelty, {}, hmms, blend, decision))
+    model = Model(spec, None, Ensemble(projection, novelty, hmms, LabelHead({}, blend, decision)))
     learned = dataset.subset(split.train.tolist())
     text = card(model, learned, [POSTER_CAVEAT, *caveats], is_out_of_fold=False)
     return FittedPoster(model, table, text)

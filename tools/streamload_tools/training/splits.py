@@ -34,7 +34,7 @@ def validation_folds(windows: Windows, labels: list[str], unit: str, seed: int) 
         )
         trusted[:] = True
 
-    candidates = windows[trusted & windows.is_tile & windows.is_plain]
+    candidates = windows[trusted & ~windows.is_live & windows.is_plain]
     strata = np.where(candidates.is_ordinary, -1, candidates.labels)
     most = min(len(set(candidates.groups)), np.bincount(strata + 1).max(), MOST_FOLDS)
     for count in range(max(2, min(FOLDS, most)), most + 1):

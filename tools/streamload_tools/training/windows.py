@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from streamload.corpora import KnownSpeakers
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
-from streamload_tools.extraction.clips import Heard
+from streamload_tools.extraction.clips import ClipFeatures
 from streamload_tools.extraction.examples import Examples
 
 Indices = NDArray[np.intp]
@@ -23,39 +23,33 @@ class Windows:
     clips: Indices  # the row of the data set; ordinary speech is numbered on from there
     groups: NDArray[np.str_]
     sizes: Indices  # in frames
-    is_tile: Mask  # else a live window
+    is_live: Mask  # else one of the windows of a file's result
     is_plain: Mask  # else from an altered copy
     is_ordinary: Mask  # unlabelled, and taken to be at rest
     is_familiar: Mask  # the encoder was tuned on this voice
-    takes: NDArray[np.object_]  # the `Heard` that it came from
+    sources: NDArray[np.object_]  # the `ClipFeatures` that it came from
     places: Indices  # and which of its spans
 
     @classmethod
     def of(cls, examples: Examples, labels: list[str], resting_label: str | None) -> "Windows":
         familiar = KnownSpeakers(examples.encoder.speakers if examples.encoder else ())
-        labelled, groups = len(examples.heard), examples.groups
+        labelled, groups = len(examples.clips), examples.groups
         entries = []
-        for clip, takes in enumerate([*examples.heard, *examples.ordinary]):
-            row, is_ordinary = takes[0].take.row, clip >= labelled
+        for number, copies in enumerate([*examples.clips, *examples.ordinary]):
+            row, is_ordinary = copies[0].row, number >= labelled
             label = labels.index(str(resting_label if is_ordinary else row.label))
-            group, is_familiar = row.voice if is_ordinary else groups[clip], row in familiar
-            entries += [
-                (
-                    heard.features[place],
-                    label,
-                    clip,
-                    group,
-                    heard.spans[place].size if heard.spans else 1,
-                    place < heard.tiles,
-                    heard.take.copy == 0,
-                    is_ordinary,
-                    is_familiar,
-                    heard,
-                    place,
-                )
-                for heard in takes
-                for place in range(len(heard.features))
-            ]
+            group, is_familiar = row.voice if is_ordinary else groups[number], row in familiar
+            for clip in copies:
+                for place, span in enumerate(clip.spans):
+                    kinds = (
+                        place >= clip.file_window_count,
+                        clip is copies[0],
+                        is_ordinary,
+                        is_familiar,
+                    )
+                    entries.append(
+                        (clip.features[place], label, number, group, span.size, *kinds, clip, place)
+                    )
         return cls(*map(np.array, zip(*entries, strict=True)))
 
     def __len__(self) -> int:
@@ -65,9 +59,9 @@ class Windows:
         return Windows(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @property
-    def is_verdict(self) -> Mask:
+    def in_result(self) -> Mask:
         """The windows that make up a labelled clip's one result."""
-        return self.is_tile & self.is_plain & ~self.is_ordinary
+        return ~self.is_live & self.is_plain & ~self.is_ordinary
 
     def sample(self, among: Mask, most: int, seed: int) -> Mask:
         """At most `most` of the windows in `among`."""
@@ -76,14 +70,13 @@ class Windows:
         return chosen
 
     def with_frames(self) -> list[Window]:
-        """Each window with its frames, read back from the cache."""
-        windows_of = lru_cache(1)(Heard.windows)
-        return [windows_of(take)[i] for take, i in zip(self.takes, self.places, strict=True)]
+        windows_of = lru_cache(1)(ClipFeatures.windows)
+        return [windows_of(clip)[i] for clip, i in zip(self.sources, self.places, strict=True)]
 
     def by_clip(self, values: Floats) -> tuple["Windows", Floats]:
         """Pool `values` as a file's result does. Also return one window of each clip."""
-        verdicts = self[self.is_verdict]
-        _, first = np.unique(verdicts.clips, return_index=True)
-        sizes = verdicts.sizes.reshape(-1, *[1] * (values.ndim - 1)).astype(np.float32)
-        pooled = np.add.reduceat(values[self.is_verdict] * sizes, first)
-        return verdicts[first], (pooled / np.add.reduceat(sizes, first)).astype(values.dtype)
+        own = self[self.in_result]
+        _, first = np.unique(own.clips, return_index=True)
+        sizes = own.sizes.reshape(-1, *[1] * (values.ndim - 1)).astype(np.float32)
+        pooled = np.add.reduceat(values[self.in_result] * sizes, first)
+        return own[first], (pooled / np.add.reduceat(sizes, first)).astype(values.dtype)

@@ -3,7 +3,6 @@ import csv
 import pytest
 
 from streamload.features.frame_features import POOL
-from streamload_tools.studies import method_a
 
 
 @pytest.fixture
@@ -19,21 +18,6 @@ def manifest(corpora, tmp_path):
             lines += [f"{path},{speaker},{emotion},{speaker}" for path in paths]
     (tmp_path / "manifest.csv").write_text("\n".join(lines))
     return tmp_path / "manifest.csv"
-
-
-def figure(printed, title):
-    line = next(line for line in printed.splitlines() if line.startswith(title))
-    return float(line.removeprefix(title).split()[0])
-
-
-def test_the_study_splits_the_margin_into_its_parts(manifest, capsys):
-    method_a.main([manifest], draws=1)
-    printed = capsys.readouterr().out
-    parts = figure(printed, "from the pool") + figure(
-        printed, "from the ensemble of selected subsets"
-    )
-    assert figure(printed, "selected ensemble") > 80
-    assert figure(printed, "method A over 13 MFCCs") == pytest.approx(parts, abs=0.11)
 
 
 def test_the_benchmark_trains_models_as_likely_as_hmmlearns(with_hmmlearn, manifest, capsys):

@@ -1,0 +1,123 @@
+"""One speaker's own state in a stream: their baseline, their recent talk and their smoothing."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from streamload.features.window import Window
+from streamload.frontend.frames import Frames
+from streamload.messages import Message, Prediction, Utterance
+from streamload.models.model import Model
+from streamload.models.score import Score
+from streamload.models.scoring import FeatureExtractor, WindowScorer
+from streamload.pipeline import prosody
+from streamload.pipeline.enrolment import scorer_for
+from streamload.pipeline.envelopes import Stamp
+from streamload.pipeline.frame_buffer import FrameBuffer
+from streamload.pipeline.gate import Span
+from streamload.pipeline.live_windows import Ended, LivePooler
+from streamload.pipeline.scored import scored
+
+STEADYING = 0.4  # the share of a prediction that is carried over from the one before
+
+
+class _Smoother:
+    """One model's memory of the utterance under way."""
+
+    def __init__(self, scorer: WindowScorer) -> None:
+        self.scorer, self.model = scorer, scorer.model
+        self.steadied: Score | None = None
+        self.pooled: Score | None = None
+        self.label: str | None = None
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """Equal for models whose scores can be pooled."""
+        spec = self.model.spec
+        return spec.task, *spec.labels, *spec.values, *spec.members, spec.has_method_a
+
+    def add(self, window: Window) -> None:
+        score = self.scorer.score(window)
+        self.steadied = score.pooled_with(self.steadied, STEADYING)
+        self.pooled = score.pooled_with(self.pooled)
+
+    def end_utterance(self) -> Score | None:
+        pooled = self.pooled
+        self.steadied = self.pooled = self.label = None
+        return pooled
+
+
+class Speaker:
+    """Turns one person's windows into messages. `stamp` takes a topic and its newest frame."""
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        baseline: Frames | None,
+        extractor: FeatureExtractor,
+        stamp: Callable[[str, int], Stamp],
+    ) -> None:
+        self._extractor, self._stamp = extractor, stamp
+        self._smoothers: list[_Smoother] = []
+        self._poolers: dict[int, LivePooler] = {}  # by window length
+        self._talk = LivePooler(prosody.PROSODY_FRAMES, shortest=0)
+        self._set_baseline(baseline)
+        self.swap(models)
+
+    @property
+    def models(self) -> list[Model]:
+        return [smoother.model for smoother in self._smoothers]
+
+    def swap(self, models: Sequence[Model]) -> None:
+        """Use other models from the next window on. The utterance under way keeps its scores."""
+        pooled = {smoother.kind: smoother.pooled for smoother in self._smoothers}
+        scorers = [scorer_for(model, self._extractor, self._baseline) for model in models]
+        self._smoothers = list(map(_Smoother, scorers))
+        for smoother in self._smoothers:
+            smoother.pooled = pooled.get(smoother.kind)
+        lengths = {model.spec.window_frames for model in models}
+        self._poolers = {size: self._poolers.get(size) or LivePooler(size) for size in lengths}
+
+    def use_baseline(self, baseline: Frames | None) -> None:
+        """Compare with another baseline from the next window on."""
+        self._set_baseline(baseline)
+        self.swap(self.models)
+
+    def forget(self) -> None:
+        """After a gap, no earlier window is pooled with a later one."""
+        self._poolers = {size: LivePooler(size) for size in self._poolers}
+        self._talk = LivePooler(prosody.PROSODY_FRAMES, shortest=0)
+
+    def predict(self, window: Window, buffer: FrameBuffer) -> Iterator[Message]:
+        talk, spans = self._add(window, buffer)
+        for smoother, span in spans:
+            model, held = smoother.model, smoother.label
+            stamp = self._stamp(f"prediction/{model.task}", span.stop)
+            message = scored(Prediction, stamp, model, span, smoother.steadied, held=held)
+            smoother.label = message.label
+            yield message
+        if talk:
+            changes = None if self._usual is None else prosody.changes(talk.prosody, self._usual)
+            yield prosody.report(talk, changes, self._stamp("prosody", talk.stop))
+
+    def end_utterance(self, ended: Ended, buffer: FrameBuffer) -> Iterator[Message]:
+        if ended.rest:
+            self._add(ended.rest, buffer)
+        for smoother in self._smoothers:
+            if score := smoother.end_utterance():
+                stamp = self._stamp(f"utterance/{smoother.model.task}", ended.span.stop)
+                yield scored(Utterance, stamp, smoother.model, ended.span, score)
+
+    def _set_baseline(self, baseline: Frames | None) -> None:
+        self._baseline = baseline
+        self._usual = None if baseline is None else prosody.usual_live(baseline)
+
+    def _add(
+        self, window: Window, buffer: FrameBuffer
+    ) -> tuple[Window | None, list[tuple[_Smoother, Span]]]:
+        """Return the recent talk, and each model that had enough to score with what it scored."""
+        pooled = {size: pooler.add(window, buffer) for size, pooler in self._poolers.items()}
+        spans = []
+        for smoother in self._smoothers:
+            if own := pooled[smoother.model.spec.window_frames]:
+                smoother.add(own)
+                spans.append((smoother, Span(own.start, own.stop)))
+        return self._talk.add(window, buffer), spans
