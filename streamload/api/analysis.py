@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from streamload import baselines
-from streamload.api.threads import Helpers, one_blas_thread
+from streamload.api.threads import Lookahead, one_blas_thread
 from streamload.errors import InputError
 from streamload.features.window import Window
 from streamload.frontend.frames import FRAMES_PER_S, Frames, no_frames, seconds
@@ -57,13 +57,13 @@ class Analysis:
     def classify(self, chunks: Iterable[Frames], name: str) -> list[Result]:
         with one_blas_thread:
             return recording.classify(
-                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Helpers
+                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Lookahead
             )
 
     def timeline(self, chunks: Iterable[Frames], name: str) -> Iterator[Message]:
         with one_blas_thread:
             yield from recording.timeline(
-                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Helpers
+                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Lookahead
             )
 
     def measuring(

@@ -63,7 +63,7 @@ def prefetched(items: Iterable[T]) -> Iterator[T]:
             item = coming.popleft().result()
 
 
-class Helpers(Generic[T]):
+class Lookahead(Generic[T]):
     """Threads that `prepare` items just before they are needed. The first few go unprepared."""
 
     def __init__(self, prepare: Callable[[T], object]) -> None:

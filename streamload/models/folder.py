@@ -1,7 +1,6 @@
 """A model as a folder: found, checked and read; written whole or not at all."""
 
 import hashlib
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ import msgspec
 import numpy as np
 
 from streamload import atomic, paths
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.features.prosody import MEASURES
 from streamload.features.window import FEATURES_VERSION, HISTORY_FRAMES, HOP_FRAMES, Window
 from streamload.frontend.frames import FRAME
@@ -76,7 +75,7 @@ def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | N
         _open(staging, f"the new model cannot be used, so {folder} is unchanged")
     for name in kept:
         message = f"the earlier {CARD_FILE} may hold your own words, so it is kept as {name}"
-        warnings.warn(message, StreamloadWarning, stacklevel=2)
+        warn(message)
 
 
 def check_destination(folder: Path) -> None:
@@ -115,11 +114,11 @@ def _chosen(model: Model, speaking_task: str | None) -> Model:
         model = model.for_speaking_task(speaking_task)
     if not model.spec.beats_chance:
         message = f"MODEL {model.task} IS NO BETTER THAN CHANCE: it gives no labels"
-        warnings.warn(message, StreamloadWarning, stacklevel=3)
+        warn(message)
     spec = model.spec
     if spec.features_version < FEATURES_VERSION and set(spec.measures) <= set(MEASURES):
         message = f"model {model.task} learned from an older version's measures: train it again"
-        warnings.warn(message, StreamloadWarning, stacklevel=3)
+        warn(message)
     return model
 
 

@@ -1,9 +1,8 @@
 """Applying a speaker's baseline to a model."""
 
 import hashlib
-import warnings
 
-from streamload.errors import StreamloadWarning
+from streamload.errors import warn
 from streamload.frontend.frames import Floats, Frames
 from streamload.models.model import Model
 from streamload.models.scoring import FeatureExtractor, WindowScorer, speaker_offset
@@ -31,5 +30,5 @@ def _offset(model: Model, baseline: Frames) -> Floats:
         cause = f"it needs {model.spec.window_s / 2:g} s of talk without a long break: enrol again"
     if cause:
         message = f"the baseline has no effect on model {model.task}, because {cause}"
-        warnings.warn(message, StreamloadWarning, stacklevel=2)
+        warn(message)
     return speaker_offset(model, windows)

@@ -1,6 +1,5 @@
 """`streamload evaluate`: from data on disk to a report."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -9,7 +8,7 @@ from streamload.corpora import Dataset, Skipped, load_each
 from streamload.corpora.dataset import warn_of
 from streamload.corpora.loading import Paths
 from streamload.corpora.spelling import label_key, listing
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.models import folder, shipped
 from streamload.models.model import Model
 from streamload_tools.evaluation.enrolment import enrolled
@@ -55,7 +54,7 @@ def evaluate(data: Paths, plan: EvaluationPlan, options: Options) -> Report:
     warn_of("skipped", report.skipped)
     warn_of("counted as wrong", report.unanswered if report.labels else ())
     for caveat in report.caveats:
-        warnings.warn(caveat, StreamloadWarning, stacklevel=2)
+        warn(caveat)
     return report
 
 

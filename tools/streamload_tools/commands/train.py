@@ -1,6 +1,5 @@
 """`streamload train`: from data on disk to a model folder and its report."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from streamload import corpora, parallel
 from streamload.corpora.dataset import Dataset, warn_of
 from streamload.corpora.loading import Paths, join
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.features.prosody import MEASURES
 from streamload.models import folder
 from streamload.models.encoder import Encoder
@@ -54,7 +53,7 @@ def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
     model = folder.load(out)
     head = model.ensemble.labels
     if model.spec.beats_chance and head and (head.decision.thresholds >= 1).all():
-        warnings.warn(TOO_WEAK, StreamloadWarning, stacklevel=2)
+        warn(TOO_WEAK)
     return model
 
 
@@ -113,14 +112,14 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     warn_of("skipped", examples.dataset.skipped)
     caveats = background_caveats(examples)
     for caveat in caveats:
-        warnings.warn(caveat, StreamloadWarning, stacklevel=2)
+        warn(caveat)
     fitted = (
         fit_as_paper(examples, options, rows)
         if as_paper
         else fit(examples, options, validation=rows)
     )
     if not any(row.speaker for row in dataset.rows):
-        warnings.warn(NO_SPEAKERS, StreamloadWarning, stacklevel=2)
+        warn(NO_SPEAKERS)
     text = card(fitted.model, examples.dataset, caveats, is_out_of_fold=not (as_paper or rows))
     return _Trained(fitted.model, text, training_files(fitted, examples, caveats))
 

@@ -5,7 +5,6 @@ import hashlib
 import io
 import os
 import shutil
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -16,12 +15,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import streamload
 from streamload import atomic
 from streamload.audio.files import read
-from streamload.errors import StreamloadError, StreamloadWarning
+from streamload.errors import StreamloadError, warn
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import RATE_HZ
+from streamload.frontend.speech import SILERO_FILE
 
 LIMIT_GB = 10  # 10,000 clips of 12 s and an altered copy of each take 8
 LIMIT_VARIABLE = "STREAMLOAD_CACHE_GB"
@@ -54,7 +53,7 @@ def _file_digest(path: Path, size: int, modified_ns: int) -> str:
 @cache
 def front_end_digest() -> str:
     """A digest of what the front end does, so that changing it cannot leave stale frames."""
-    probe = read(Path(streamload.__file__).parent / "assets" / "demo.opus")
+    probe = read(SILERO_FILE.with_name("demo.opus"))
     return digest(analyse(probe[: 3 * RATE_HZ]))
 
 
@@ -135,4 +134,4 @@ def _blocks(size: int) -> int:
 
 @cache
 def _warn_once(text: str) -> None:
-    warnings.warn(text, StreamloadWarning, stacklevel=2)
+    warn(text)

@@ -1,6 +1,5 @@
 """A data set made ready to learn from: the features of every usable row."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +7,7 @@ from itertools import chain
 
 from streamload import parallel
 from streamload.corpora import Dataset, Row
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.features.prosody import MODEL_MEASURES
 from streamload.frontend.frames import Frames
 from streamload.models.encoder import Encoder
@@ -87,7 +86,7 @@ def extract(
     _, noises = _extract_all(replace(extractor, is_gated=False), sounds, "Analysing noises")
     if noise and not noises:
         message = "no --noise sound is long enough to score, so none is learned as one to reject"
-        warnings.warn(message, StreamloadWarning, stacklevel=2)
+        warn(message)
     dataset = replace(dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped])
     return Examples(dataset, clips, encoder, list(MODEL_MEASURES), resting, list(chain(*noises)))
 

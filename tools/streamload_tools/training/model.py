@@ -1,6 +1,5 @@
 """Fitting a whole model: its pooled ensemble, one for each speaking task, and its description."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from streamload.corpora.dataset import Dataset
 from streamload.corpora.spelling import label_key, listing
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.features.window import FEATURES_VERSION, WINDOW_FRAMES
 from streamload.frontend.frames import Floats, seconds
 from streamload.models.model import Model
@@ -129,11 +128,11 @@ def _speaking_tasks(
             model = fit(own, options, by_speaking_task=False, validation=held).model
         except InputError as error:
             message = f"speaking task {name!r} gets no model of its own: {error}"
-            warnings.warn(message, StreamloadWarning, stacklevel=2)
+            warn(message)
             continue
         if not model.spec.beats_chance:
             message = f"SPEAKING TASK {name!r} IS NO BETTER THAN CHANCE: it gives no labels"
-            warnings.warn(message, StreamloadWarning, stacklevel=2)
+            warn(message)
         yield name, model
 
 

@@ -1,13 +1,12 @@
 """The two published protocols, each printing its source's table."""
 
-import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from streamload.corpora.dataset import Dataset, warn_of
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import seconds
 from streamload.models.ensemble import Ensemble
@@ -55,7 +54,7 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
     check_labels(dataset)
     caveats = background_caveats(examples)
     for caveat in caveats:
-        warnings.warn(caveat, StreamloadWarning, stacklevel=2)
+        warn(caveat)
     names, resting = dataset.labels, resting_label(dataset, options, needed=False)
     labels = np.array([names.index(str(row.label)) for row in dataset.rows])
     clips = [file_windows(examples.frames(index)) for index in range(len(labels))]

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload_tools.training.windows import Mask, Windows
 
 FOLDS = 3
@@ -26,11 +26,9 @@ def validation_folds(windows: Windows, labels: list[str], unit: str, seed: int) 
     trusted = ~windows.is_familiar
     fair = windows[trusted & ~windows.is_ordinary]
     if len(set(fair.labels)) < len(labels) or len(set(fair.groups)) < 2:
-        warnings.warn(
+        warn(
             "the encoder was tuned on these speakers, so this model's scores and confidence are "
-            "optimistic: use --encoder whisper-tiny",
-            StreamloadWarning,
-            stacklevel=2,
+            "optimistic: use --encoder whisper-tiny"
         )
         trusted[:] = True
 

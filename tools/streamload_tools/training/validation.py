@@ -1,6 +1,5 @@
 """A single validation set, in place of the inner folds."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import compress
 
@@ -9,7 +8,7 @@ import numpy as np
 from streamload.corpora import KnownSpeakers
 from streamload.corpora.dataset import Dataset, Row
 from streamload.corpora.spelling import listing
-from streamload.errors import InputError, StreamloadWarning
+from streamload.errors import InputError, warn
 from streamload_tools.extraction.duplicates import copies_of_tested, find_twins
 from streamload_tools.extraction.examples import Examples
 
@@ -47,9 +46,7 @@ def _warn_of_known_voices(examples: Examples, is_held: np.ndarray) -> None:
     trained = [row.speaker_id for row in compress(rows, ~is_held)]
     known = KnownSpeakers([*trained, *(examples.encoder.speakers if examples.encoder else ())])
     if shared := {row.listed_id for row in compress(rows, is_held) if row in known}:
-        warnings.warn(
+        warn(
             "the members or the encoder learn from validation speakers, so this model's scores "
-            f"and confidence are optimistic: {listing(sorted(shared))}",
-            StreamloadWarning,
-            stacklevel=2,
+            f"and confidence are optimistic: {listing(sorted(shared))}"
         )
