@@ -14,12 +14,15 @@ from streamload import atomic, paths
 from streamload.errors import InputError
 from streamload.frontend.frames import FRAME, Frames, no_frames, seconds
 from streamload.models.arrays import pack, unpack
+from streamload.models.folder import load as load_model
 from streamload.names import check_name
+from streamload.pipeline.enrolment import Baseline, familiar_share
 from streamload.pipeline.gate import LEAD_FRAMES, PAUSE_FRAMES, stretches
 
 FORMAT_VERSION = 1
 ENOUGH_S = 15
 LEAST_S = 5
+LEAST_FAMILIAR_SHARE = 0.5
 MOST_S = 120  # with its pauses: more adds nothing but start-up time
 MOST_FRAMES = round(MOST_S / seconds(1))
 MARGIN_FRAMES = 2 * PAUSE_FRAMES  # the silence kept around speech, where room is short
@@ -60,6 +63,8 @@ def save(name: str, frames: Frames, *, replace: bool = False) -> float:
             f"and {ENOUGH_S} s is better"
         )
     kept = _within_limit(frames[found[0].start : found[-1].stop])
+    if familiar_share(load_model(), kept) < LEAST_FAMILIAR_SHARE:
+        raise InputError("most of that is music or noise: enrol from speech, in a quiet place")
     atomic.write(path, pack({"format": FORMAT_VERSION, "frames": kept}), private=True)
     return speech_s(kept)
 
@@ -71,7 +76,7 @@ def check_free(name: str, *, replace: bool) -> Path:
     return path
 
 
-def load(name: str) -> Frames:
+def load(name: str) -> Baseline:
     path = _existing(name)
     try:
         stored = unpack(path.read_bytes())
@@ -81,7 +86,7 @@ def load(name: str) -> Frames:
             raise ValueError("it does not hold frames")
     except (ValueError, KeyError, EOFError, BadZipFile) as error:
         raise InputError(f"cannot read the baseline {path}: {error}") from error
-    return stored["frames"]
+    return Baseline(name, stored["frames"])
 
 
 def names() -> list[str]:

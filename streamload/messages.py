@@ -8,6 +8,7 @@ PROTOCOL_VERSION = 1
 
 StreamState = Literal["speech", "no_speech", "dead_input", "device_lost", "paused", "ended"]
 ResultState = Literal["ok", "uncertain", "no_speech", "too_short"]
+Reason = Literal["weak_evidence", "unfamiliar_sound", "no_baseline", "no_better_than_chance"]
 
 
 class Envelope(msgspec.Struct, kw_only=True, tag_field="type", tag=str.lower):
@@ -36,11 +37,15 @@ class Scored(Envelope, kw_only=True):
     end_s: float  # where it ends
     state: ResultState  # `ok` or `uncertain`; the others are for whole recordings
     label: str | None  # the most probable class when `state` is `ok`
+    reason: Reason | None = None  # why it is `uncertain`
     probabilities: dict[str, float] | None  # by label, in the model's order; they sum to 1
+    values: dict[str, float] | None = None  # numbers by name, given when `uncertain` too
     cluster: int | None  # the k-means state
     selected_features: list[str] | None  # that state's top three
     members: dict[str, dict[str, float]] | None  # each member's own probabilities
     model: str  # the task and a digest, which changes with the model
+    speaker: str | None = None  # an enrolled name, or `s1`, `s2` and so on; null if not known
+    baseline: str | None = None  # the name of the baseline applied
 
     @property
     def topic(self) -> str:
@@ -58,6 +63,7 @@ class Utterance(Scored, kw_only=True):
 class Result(Scored, kw_only=True):
     """A whole recording. Returned by `predict`, never published."""
 
+    speech_s: float = 0.0  # how much speech it pools
     file: str | None = None  # as given
     row: str | None = None  # its name, if the file is a feature table
 
@@ -83,6 +89,8 @@ class Prosody(Envelope, kw_only=True):
     run_sd_s: float | None = None  # the standard deviation of the runs' lengths
     run_max_s: float | None = None  # the longest run
     vs_baseline: dict[str, float | None] | None = None  # each minus the enrolled speaker's own
+    speaker: str | None = None  # an enrolled name, or `s1`, `s2` and so on; null if not known
+    baseline: str | None = None  # the name of the baseline applied
 
 
 class Status(Envelope, kw_only=True):
@@ -96,6 +104,7 @@ class Status(Envelope, kw_only=True):
     delay_s: float | None = None  # from the capture of the newest audio to its results
     dropped_frames: int = 0  # 10 ms frames lost in this run, to overload or a restart
     hint: str | None = None  # what is wrong with the input, and what to do
+    baseline: str | None = None  # the name of the baseline applied
 
 
 class Marker(Envelope, kw_only=True):

@@ -19,7 +19,7 @@ def frames(speech):
 def test_a_baseline_is_stored_privately_listed_and_deleted(frames):
     assert baselines.save("zoë", frames) == pytest.approx(baselines.speech_s(frames), abs=0.2)
     found = stretches(frames)
-    assert np.array_equal(baselines.load("zoë"), frames[found[0].start : found[-1].stop])
+    assert np.array_equal(baselines.load("zoë").frames, frames[found[0].start : found[-1].stop])
     (path,) = baselines.folder().iterdir()
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert baselines.names() == ["zoë"]
@@ -33,7 +33,7 @@ def test_a_baseline_is_replaced_only_when_asked(frames):
     with pytest.raises(InputError, match="--replace"):
         baselines.save("ada", frames[:900])
     baselines.save("ada", frames[:900], replace=True)
-    assert len(baselines.load("ada")) <= 900
+    assert len(baselines.load("ada").frames) <= 900
 
 
 def test_too_little_speech_is_refused(frames):
@@ -69,7 +69,7 @@ def test_a_baseline_holds_120_s_at_most_and_spends_them_on_speech(frames, silenc
     silence["speech"] = 0
     long = np.concatenate([frames, silence] * 15)
     assert 60 < baselines.save("ada", long) <= 120
-    assert len(baselines.load("ada")) == len(baselines.join([long, long])) == 12_000
+    assert len(baselines.load("ada").frames) == len(baselines.join([long, long])) == 12_000
 
 
 def test_a_full_disk_leaves_the_old_baseline_and_nothing_else(frames):

@@ -18,6 +18,7 @@ from streamload.models.folder import load_all
 from streamload.models.model import Model
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.pipeline import prosody, recording
+from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.frame_buffer import FrameBuffer
 
@@ -34,7 +35,7 @@ class Analysis:
     folders: tuple[Path, ...]
     versions: tuple[bytes, ...]  # each `model.json`, so that a retrained model is loaded again
     speaking_task: str | None
-    baseline: Frames | None
+    baseline: Baseline | None
 
     @classmethod
     def of(
@@ -77,8 +78,11 @@ class Analysis:
             buffer, stop = FrameBuffer(len(frames), start), start + len(frames)
             buffer.append(frames)
             window = buffer.window(start, stop) if len(frames) else Window(start, stop, frames)
-            changes = None if baseline is None else prosody.recording_changes(frames, baseline)
+            changes = (
+                None if baseline is None else prosody.recording_changes(frames, baseline.frames)
+            )
             measured.append(prosody.report(window, changes, envelopes.stamp("", seconds(stop))))
+            measured[-1].speaker = measured[-1].baseline = baseline.name if baseline else None
 
         for frames in chunks:
             held.append(frames)

@@ -91,7 +91,7 @@ def _models(chosen: settings.Settings) -> str:
 
 
 def _baseline(name: str) -> str:
-    return f"a baseline of {baselines.speech_s(baselines.load(name)):.0f} s of speech"
+    return f"a baseline of {baselines.speech_s(baselines.load(name).frames):.0f} s of speech"
 
 
 def _daemon() -> str:

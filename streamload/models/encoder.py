@@ -10,7 +10,8 @@ from streamload.frontend.spectrum import DCT
 from streamload.onnx_session import Graph
 
 INPUT, OUTPUT = "mels", "embedding"
-SPEAKERS_KEY = "speakers"
+SPEAKERS_KEY, PIECE_KEY = "speakers", "piece_frames"  # in its metadata
+PIECE_FRAMES = 100  # two hops, so a live stream encodes each moment twice
 RANGE_DB = 80.0
 
 
@@ -29,7 +30,9 @@ class Encoder(Graph):
         metadata = self.session.get_modelmeta().custom_metadata_map
         self.speakers: frozenset[str] = frozenset(json.loads(metadata.get(SPEAKERS_KEY, "[]")))
         """Whose voices it was tuned on, such as "crema-d/1001"; empty for a frozen encoder."""
+        self.piece_frames = int(metadata.get(PIECE_KEY, 0))
+        """How much of a window it was tuned to take at once; 0 means all of it."""
 
     def embed(self, frames: Frames) -> Floats:
-        """One window of at least one frame to (width,)."""
+        """A window or a piece of at least one frame to (width,)."""
         return self.run(scaled(frames["mfcc"] @ DCT.T))

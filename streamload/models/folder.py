@@ -17,7 +17,8 @@ from streamload.frontend.frames import FRAME
 from streamload.models.encoder import Encoder
 from streamload.models.ensemble import Ensemble
 from streamload.models.model import Model
-from streamload.models.scoring import FeatureExtractor, WindowScorer, speaker_offset
+from streamload.models.score import Score
+from streamload.models.scoring import FeatureExtractor, WindowScorer, calibrate
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.models.spec import FORMAT_VERSION, FrontEnd, ModelSpec
 
@@ -33,12 +34,16 @@ class _Format(msgspec.Struct):
     format: int
 
 
-def load(model: str | Path = "emotion", *, speaking_task: str | None = None) -> Model:
+def load(
+    model: str | Path = "emotion", *, speaking_task: str | None = None, prior: str = "everyday"
+) -> Model:
     """Open a model folder, or a shipped model by its name."""
-    return _chosen(_find_and_open(model), speaking_task)
+    return _chosen(_find_and_open(model), speaking_task, prior)
 
 
-def load_all(models: Iterable[str | Path], *, speaking_task: str | None = None) -> list[Model]:
+def load_all(
+    models: Iterable[str | Path], *, speaking_task: str | None = None, prior: str = "everyday"
+) -> list[Model]:
     """Open models to run side by side on audio. `speaking_task` applies to those that have any."""
     loaded = [_find_and_open(model) for model in models]
     for task, count in Counter(model.task for model in loaded).items():
@@ -48,7 +53,9 @@ def load_all(models: Iterable[str | Path], *, speaking_task: str | None = None) 
         model.check_scores_audio()
     if speaking_task is not None and not any(model.by_speaking_task for model in loaded):
         raise InputError(f"no model here has speaking tasks, so {speaking_task!r} cannot be chosen")
-    return [_chosen(model, speaking_task if model.by_speaking_task else None) for model in loaded]
+    return [
+        _chosen(model, speaking_task if model.by_speaking_task else None, prior) for model in loaded
+    ]
 
 
 def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | None = None) -> None:
@@ -62,7 +69,10 @@ def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | N
     checksums = {name: _checksum(data) for name, data in sorted(files.items())}
     files[CARD_FILE] = card.encode()
     spec = msgspec.structs.replace(
-        model.spec, checksums=checksums, card_checksum=_checksum(files[CARD_FILE])
+        model.spec,
+        format=FORMAT_VERSION,
+        checksums=checksums,
+        card_checksum=_checksum(files[CARD_FILE]),
     )
     files[SPEC_FILE] = msgspec.json.format(msgspec.json.encode(spec), indent=1) + b"\n"
 
@@ -108,7 +118,7 @@ def _find_and_open(model: str | Path) -> Model:
     return _open(folder, f"cannot use the model in {folder}")
 
 
-def _chosen(model: Model, speaking_task: str | None) -> Model:
+def _chosen(model: Model, speaking_task: str | None, prior: str) -> Model:
     """The part of the model that is to be used, with a warning if it is useless or outdated."""
     if speaking_task is not None:
         model = model.for_speaking_task(speaking_task)
@@ -119,7 +129,7 @@ def _chosen(model: Model, speaking_task: str | None) -> Model:
     if spec.features_version < FEATURES_VERSION and set(spec.measures) <= set(MEASURES):
         message = f"model {model.task} learned from an older version's measures: train it again"
         warn(message)
-    return model
+    return model.with_prior(prior)
 
 
 def _open(folder: Path, complaint: str) -> Model:
@@ -157,7 +167,9 @@ def _read(folder: Path) -> Model:
 def _read_spec(folder: Path) -> ModelSpec:
     text = _read_file(folder, SPEC_FILE)
     try:
-        if (version := msgspec.json.decode(text, type=_Format).format) != FORMAT_VERSION:
+        if (version := msgspec.json.decode(text, type=_Format).format) not in range(
+            1, FORMAT_VERSION + 1
+        ):
             raise ValueError(f"its format is {version}, not {FORMAT_VERSION}: upgrade streamload")
         spec = msgspec.json.decode(text, type=ModelSpec)
     except msgspec.DecodeError as error:
@@ -183,14 +195,23 @@ def _try_out(model: Model) -> None:
     window = Window(0, HOP_FRAMES, np.ones(HISTORY_FRAMES + HOP_FRAMES, FRAME))
     for variant in (model, *map(model.for_speaking_task, model.by_speaking_task)):
         if model.spec.needs_audio:
-            offset = speaker_offset(variant, [window])
-            score = WindowScorer(variant, FeatureExtractor(), offset).score(window)
+            references = None, calibrate(variant, [window])
+            scores = [
+                WindowScorer(variant, FeatureExtractor(), x).score(window) for x in references
+            ]
         else:
-            (score,) = variant.score_rows(np.zeros((1, len(model.spec.measures))))
-        head = variant.ensemble.labels
-        by_label = (head.decision.thresholds, head.decision.resting_logits) if head else ()
-        shapes = {each.shape for each in (score.logits, *by_label)}
-        if shapes != {(len(model.labels),)} or not np.isfinite(score.logits).all():
-            raise ValueError("its parts do not give one probability for each label")
-        if score.values.shape != (len(model.spec.values),) or not np.isfinite(score.values).all():
-            raise ValueError("its parts do not give one number for each value")
+            row = np.zeros((1, len(model.spec.measures)), np.float32)
+            scores = variant.score_rows(row) + variant.score_rows(row, baseline=row)
+        for score in scores:
+            _check_score(variant, score)
+
+
+def _check_score(model: Model, score: Score) -> None:
+    by_label = [score.logits]
+    if head := model.head(is_relative=score.is_relative):
+        by_label += [head.decision.thresholds, head.decision.resting_logits]
+        by_label += [head.prior.log_odds, head.prior.thresholds] if head.prior else []
+    if {x.shape for x in by_label} != {(len(model.labels),)} or not np.isfinite(score.logits).all():
+        raise ValueError("its parts do not give one probability for each label")
+    if score.values.shape != (len(model.spec.values),) or not np.isfinite(score.values).all():
+        raise ValueError("its parts do not give one number for each value")

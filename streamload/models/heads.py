@@ -8,7 +8,7 @@ import numpy as np
 from streamload.frontend.frames import Floats
 from streamload.models import method_a
 from streamload.models.method_a import HmmScore
-from streamload.models.stages import Blend, Decision, ValueBlend
+from streamload.models.stages import Blend, Decision, Prior, ValueBlend
 from streamload.onnx_session import Graph
 
 
@@ -17,6 +17,7 @@ class LabelHead:
     members: dict[str, Graph]  # method B's, from components to probabilities
     blend: Blend
     decision: Decision
+    prior: Prior | None = None  # without one, the classes are always taken to be equally common
 
     def score(
         self, components: Floats, hmm_scores: Sequence[HmmScore]

@@ -14,17 +14,14 @@ def softmax(logits: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Score:
-    logits: Floats  # (classes,), calibrated; empty for a model without labels
+    logits: Floats  # (classes,), at even odds; empty for a model without labels
     members: dict[str, Floats]  # each member's probabilities
     strangeness: float  # above 1, the sound is unlike the speech in training
     values: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     weight: float = 1  # the frames that it rests on
+    is_relative: bool = False  # whether it rests on the change from a baseline
     cluster: int | None = None
     selected_features: list[str] | None = None
-
-    @property
-    def probabilities(self) -> Floats:
-        return softmax(self.logits)
 
     def pooled_with(self, earlier: "Score | None", share: float | None = None) -> "Score":
         """The mean of two scores. `share` is the earlier one's; by default it goes by weight."""

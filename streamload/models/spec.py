@@ -8,7 +8,7 @@ from streamload.features.window import FEATURES_VERSION, HOP_FRAMES, WINDOW_FRAM
 from streamload.frontend import frames
 from streamload.names import check_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 lacks some keys and files, whose defaults give its behaviour
 SHORTEST_WINDOW_S = frames.seconds(WINDOW_FRAMES)
 LONGEST_WINDOW_S = 30.0
 MAX_LABELS = 100
@@ -36,6 +36,8 @@ class ModelSpec(msgspec.Struct, kw_only=True):
     window_s: Annotated[float, msgspec.Meta(ge=SHORTEST_WINDOW_S, le=LONGEST_WINDOW_S)]
     front_end: FrontEnd = FrontEnd()
     features_version: int = 1  # of the measures that it was trained on
+    baseline_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # above 0, it is relative
+    needs_baseline: bool = False  # without one it gives no label
     has_encoder: bool
     has_method_a: bool
     measures: list[str]  # the features after the embedding: prosody, or a table's columns

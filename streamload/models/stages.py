@@ -70,8 +70,16 @@ class ValueBlend:
 
 
 @dataclass(frozen=True)
+class Prior:
+    """How common the classes are outside a balanced corpus, and the thresholds that suit that."""
+
+    log_odds: Floats  # (classes,), added to the logits
+    thresholds: Floats  # (classes,)
+
+
+@dataclass(frozen=True)
 class Decision:
-    """When a class is probable enough to name, and how a baseline moves the scores."""
+    """When a class is probable enough to name at even odds, and how a baseline moves the scores."""
 
     thresholds: Floats  # (classes,)
     resting_logits: Floats  # (classes,): the average speaker at rest

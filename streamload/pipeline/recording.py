@@ -9,7 +9,7 @@ from streamload.messages import Message, Result
 from streamload.models.model import Model
 from streamload.models.score import Score
 from streamload.models.scoring import FeatureExtractor
-from streamload.pipeline.enrolment import scorer_for
+from streamload.pipeline.enrolment import Baseline, scorer_for
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.file_windows import FileCutter
 from streamload.pipeline.gate import Span
@@ -29,7 +29,7 @@ def classify(
     models: Sequence[Model],
     *,
     name: str,
-    baseline: Frames | None = None,
+    baseline: Baseline | None = None,
     time: float = 0.0,
     prefetcher: Prefetcher = _no_threads,
 ) -> list[Result]:
@@ -46,17 +46,23 @@ def classify(
                     pooled[index] = scorers[index].score(window).pooled_with(pooled.get(index))
                     spans[index] = Span(spans.get(index, window).start, window.stop)
     envelopes, whole = Envelopes(name), Span(0, cutter.buffer.now)
-    return [
+    enrolled = baseline.name if baseline else None
+    results = [
         scored(
             Result,
             envelopes.stamp(model.task, time + seconds(whole.stop)),
             model,
             spans.get(index, whole),
             pooled.get(index),
+            speaker=enrolled,
+            baseline=enrolled if scorers[index].reference else None,
             unscored="too_short" if cutter.has_speech else "no_speech",
         )
         for index, model in enumerate(models)
     ]
+    for index, score in pooled.items():
+        results[index].speech_s = seconds(round(score.weight))
+    return results
 
 
 def timeline(
@@ -64,7 +70,7 @@ def timeline(
     models: Sequence[Model],
     *,
     name: str,
-    baseline: Frames | None = None,
+    baseline: Baseline | None = None,
     time: float = 0.0,
     prefetcher: Prefetcher = _no_threads,
 ) -> Iterator[Message]:

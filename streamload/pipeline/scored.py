@@ -19,26 +19,33 @@ def scored(
     span: Span,
     score: Score | None,
     *,
+    speaker: str | None = None,
+    baseline: str | None = None,
     held: str | None = None,
+    caution: float = 1,
     unscored: ResultState = "no_speech",
 ) -> Kind:
-    """`held` is the label that is showing; `unscored` is the state when there is no score."""
-
-    def by_label(probabilities: Floats) -> dict[str, float]:
-        rounded = probabilities.astype(float).round(5).tolist()
-        return dict(zip(model.labels, rounded, strict=True))
-
-    label = model.label(score, held) if score else None
+    """`held` and `caution` are for `Model.choose`; `unscored` is the state without a score."""
+    choice = model.choose(score, held, caution) if score else None
+    labels, values = model.labels, model.spec.values
     return kind(
         **stamp,
         task=model.task,
         start_s=seconds(span.start),
         end_s=seconds(span.stop),
-        state=("ok" if label or not model.labels else "uncertain") if score else unscored,
-        label=label,
-        probabilities=by_label(score.probabilities) if score and model.labels else None,
+        state=("uncertain" if choice.reason else "ok") if choice else unscored,
+        label=choice.label if choice else None,
+        reason=choice.reason if choice else None,
+        probabilities=_named(labels, choice.probabilities) if choice and labels else None,
+        values=_named(values, score.values) if score and values else None,
         cluster=score.cluster if score else None,
         selected_features=score.selected_features if score else None,
-        members={name: by_label(own) for name, own in score.members.items()} if score else None,
+        members={x: _named(labels, own) for x, own in score.members.items()} if score else None,
         model=model.id,
+        speaker=speaker,
+        baseline=baseline,
     )
+
+
+def _named(names: list[str], numbers: Floats) -> dict[str, float]:
+    return dict(zip(names, numbers.astype(float).round(5).tolist(), strict=True))

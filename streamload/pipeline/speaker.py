@@ -3,20 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from streamload.features.window import Window
-from streamload.frontend.frames import Frames
 from streamload.messages import Message, Prediction, Utterance
 from streamload.models.model import Model
 from streamload.models.score import Score
 from streamload.models.scoring import FeatureExtractor, WindowScorer
 from streamload.pipeline import prosody
-from streamload.pipeline.enrolment import scorer_for
+from streamload.pipeline.enrolment import Baseline, scorer_for
 from streamload.pipeline.envelopes import Stamp
 from streamload.pipeline.frame_buffer import FrameBuffer
 from streamload.pipeline.gate import Span
 from streamload.pipeline.live_windows import Ended, LivePooler
-from streamload.pipeline.scored import scored
+from streamload.pipeline.scored import Kind, scored
 
-STEADYING = 0.4  # the share of a prediction that is carried over from the one before
+# A prediction is the mean of its utterance so far, until that would carry over more than this.
+STEADYING = 0.6
+SETTLED_FRAMES = 250  # a shorter window needs better odds to name a label, by the inverse square
 
 
 class _Smoother:
@@ -32,11 +33,19 @@ class _Smoother:
     def kind(self) -> tuple[object, ...]:
         """Equal for models whose scores can be pooled."""
         spec = self.model.spec
-        return spec.task, *spec.labels, *spec.values, *spec.members, spec.has_method_a
+        return (
+            spec.task,
+            *spec.labels,
+            *spec.values,
+            *spec.members,
+            spec.has_method_a,
+        )
 
     def add(self, window: Window) -> None:
         score = self.scorer.score(window)
-        self.steadied = score.pooled_with(self.steadied, STEADYING)
+        earlier = self.steadied.weight if self.steadied else 0
+        share = min(STEADYING, earlier / (earlier + score.weight))
+        self.steadied = score.pooled_with(self.steadied, share)
         self.pooled = score.pooled_with(self.pooled)
 
     def end_utterance(self) -> Score | None:
@@ -51,10 +60,12 @@ class Speaker:
     def __init__(
         self,
         models: Sequence[Model],
-        baseline: Frames | None,
+        baseline: Baseline | None,
         extractor: FeatureExtractor,
         stamp: Callable[[str, int], Stamp],
+        name: str | None = None,
     ) -> None:
+        self._name = name
         self._extractor, self._stamp = extractor, stamp
         self._smoothers: list[_Smoother] = []
         self._poolers: dict[int, LivePooler] = {}  # by window length
@@ -66,17 +77,22 @@ class Speaker:
     def models(self) -> list[Model]:
         return [smoother.model for smoother in self._smoothers]
 
+    @property
+    def name(self) -> str | None:
+        """Where voices are not told apart, the speaker is taken to be the one enrolled."""
+        return self._name or (self.baseline.name if self.baseline else None)
+
     def swap(self, models: Sequence[Model]) -> None:
         """Use other models from the next window on. The utterance under way keeps its scores."""
         pooled = {smoother.kind: smoother.pooled for smoother in self._smoothers}
-        scorers = [scorer_for(model, self._extractor, self._baseline) for model in models]
+        scorers = [scorer_for(model, self._extractor, self.baseline) for model in models]
         self._smoothers = list(map(_Smoother, scorers))
         for smoother in self._smoothers:
             smoother.pooled = pooled.get(smoother.kind)
         lengths = {model.spec.window_frames for model in models}
         self._poolers = {size: self._poolers.get(size) or LivePooler(size) for size in lengths}
 
-    def use_baseline(self, baseline: Frames | None) -> None:
+    def use_baseline(self, baseline: Baseline | None) -> None:
         """Compare with another baseline from the next window on."""
         self._set_baseline(baseline)
         self.swap(self.models)
@@ -89,26 +105,51 @@ class Speaker:
     def predict(self, window: Window, buffer: FrameBuffer) -> Iterator[Message]:
         talk, spans = self._add(window, buffer)
         for smoother, span in spans:
-            model, held = smoother.model, smoother.label
-            stamp = self._stamp(f"prediction/{model.task}", span.stop)
-            message = scored(Prediction, stamp, model, span, smoother.steadied, held=held)
+            caution = max(1, SETTLED_FRAMES / span.size) ** 2
+            message = self._scored(Prediction, smoother, span, smoother.steadied, caution)
             smoother.label = message.label
             yield message
         if talk:
             changes = None if self._usual is None else prosody.changes(talk.prosody, self._usual)
-            yield prosody.report(talk, changes, self._stamp("prosody", talk.stop))
+            report = prosody.report(talk, changes, self._stamp("prosody", talk.stop))
+            report.speaker, report.baseline = (
+                self.name,
+                self.baseline.name if self.baseline else None,
+            )
+            yield report
 
     def end_utterance(self, ended: Ended, buffer: FrameBuffer) -> Iterator[Message]:
         if ended.rest:
             self._add(ended.rest, buffer)
         for smoother in self._smoothers:
             if score := smoother.end_utterance():
-                stamp = self._stamp(f"utterance/{smoother.model.task}", ended.span.stop)
-                yield scored(Utterance, stamp, smoother.model, ended.span, score)
+                yield self._scored(Utterance, smoother, ended.span, score)
 
-    def _set_baseline(self, baseline: Frames | None) -> None:
-        self._baseline = baseline
-        self._usual = None if baseline is None else prosody.usual_live(baseline)
+    def _scored(
+        self,
+        kind: type[Kind],
+        smoother: _Smoother,
+        span: Span,
+        score: Score | None,
+        caution: float = 1,
+    ) -> Kind:
+        stamp = self._stamp(f"{kind.__name__}/{smoother.model.task}", span.stop)
+        applied = self.baseline.name if self.baseline and smoother.scorer.reference else None
+        return scored(
+            kind,
+            stamp,
+            smoother.model,
+            span,
+            score,
+            speaker=self.name,
+            baseline=applied,
+            held=smoother.label,
+            caution=caution,
+        )
+
+    def _set_baseline(self, baseline: Baseline | None) -> None:
+        self.baseline = baseline
+        self._usual = None if baseline is None else prosody.usual_live(baseline.frames)
 
     def _add(
         self, window: Window, buffer: FrameBuffer

@@ -8,6 +8,7 @@ from streamload.messages import Message
 from streamload.models.model import Model
 from streamload.models.scoring import FeatureExtractor
 from streamload.models.spec import LONGEST_WINDOW_S
+from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes, Stamp
 from streamload.pipeline.live_windows import Ended, LiveCutter
 from streamload.pipeline.speaker import Speaker
@@ -25,7 +26,7 @@ class Stream:
         name: str,
         models: Sequence[Model],
         *,
-        baseline: Frames | None = None,
+        baseline: Baseline | None = None,
         first_frame: int = 0,
     ) -> None:
         self.envelopes = Envelopes(name)
@@ -37,6 +38,10 @@ class Stream:
     @property
     def speaking(self) -> bool:
         return self._cutter.speaking
+
+    @property
+    def baseline(self) -> Baseline | None:
+        return self._speaker.baseline
 
     def push(
         self, frames: Frames, time: float, ahead: Callable[[Events], Events] = iter
@@ -57,12 +62,13 @@ class Stream:
         messages = self.flush()
         self._cutter = LiveCutter(LONGEST_FRAMES, frame)
         self._speaker.forget()
+        self._extractor.forget()
         return messages
 
     def swap(self, models: Sequence[Model]) -> None:
         self._speaker.swap(models)
 
-    def use_baseline(self, baseline: Frames | None) -> None:
+    def use_baseline(self, baseline: Baseline | None) -> None:
         self._speaker.use_baseline(baseline)
 
     def embed_ahead(self, event: Window | Ended) -> None:

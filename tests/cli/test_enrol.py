@@ -31,7 +31,7 @@ def test_enrol_from_the_microphone(microphone, speech, tmp_path):
             code = enrol.wait(90)
             player.terminate()
     assert code == 0
-    assert 14.5 < baselines.speech_s(baselines.load("ada")) < 17
+    assert 14.5 < baselines.speech_s(baselines.load("ada").frames) < 17
 
 
 def test_enrol_from_a_chosen_track(speech, tmp_path):

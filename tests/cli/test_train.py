@@ -116,5 +116,5 @@ def test_noise_examples_teach_a_model_to_abstain(tmp_path, speech):
     examples = extract(corpora.load([data], label="emotion"), options, load().encoder, noise=known)
     model = fit(examples, options).model
     (hiss,) = clips.ClipExtractor(model.encoder, is_gated=False).extract(unheard)
-    assert all(model.label(score) is None for score in model.ensemble.score(hiss.features))
+    assert all(model.choose(score).label is None for score in model.ensemble.score(hiss.features))
     assert model.ensemble.score(examples.clips[0][0].features)[0].strangeness < 1

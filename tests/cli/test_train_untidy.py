@@ -84,7 +84,7 @@ def test_a_useless_speaking_task_is_called_that(train):
     for task, expected in (("reading", ["low", "high"]), ("stroop", [None, None])):
         model = load("m", speaking_task=task)
         scores = model.score_rows([[0] * 6, [4, 4, 0, 0, 0, 0]])
-        assert [model.label(score) for score in scores] == expected
+        assert [model.choose(score).label for score in scores] == expected
 
 
 def test_repeated_rows_without_speakers_do_not_beat_chance(train):

@@ -122,7 +122,7 @@ def test_bad_input_is_explained_and_harms_nothing(dashboard, demo_clip):
     }.items():
         assert (code, cause in text) == (400, True), text
     assert baselines.names() == ["ada"]
-    assert baselines.load("ada").tobytes() == stored.tobytes()
+    assert baselines.load("ada").frames.tobytes() == stored.tobytes()
 
 
 def test_stopping_in_the_middle_of_a_file_leaves_nothing(dashboard, speech):

@@ -94,7 +94,7 @@ def test_a_missing_or_cut_file_is_named(copy, name):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 2}, "upgrade streamload"),
+        ({"format": 3}, "upgrade streamload"),
         ({"task": "a/b"}, "cannot be a task name"),
         ({"labels": ["neutral", "sad"]}, "cannot use the model"),
         ({"front_end": {"bands": 40}}, "other frames"),
@@ -267,7 +267,7 @@ def test_a_model_of_numbers_is_stored_with_or_without_labels(tmp_path, labels):
     model = load(tmp_path / "m")
     (score,) = model.score_rows([[2.5]])
     assert score.values.tolist() == [2.5]
-    assert model.label(score) == ("high" if labels else None)
+    assert model.choose(score).label == ("high" if labels else None)
 
 
 def test_a_model_of_other_features_is_never_used_silently(copy):

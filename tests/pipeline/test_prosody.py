@@ -7,13 +7,15 @@ from streamload.features.prosody import MEASURES
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import RATE_HZ
 from streamload.messages import Prosody
+from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.prosody import recording_changes
 from streamload.pipeline.recording import timeline
 from streamload.pipeline.stream import Stream
 
 
 def published(frames, baseline=None):
-    messages = timeline([frames], [], name="mic", baseline=baseline)
+    enrolled = None if baseline is None else Baseline("ada", baseline)
+    messages = timeline([frames], [], name="mic", baseline=enrolled)
     return [message for message in messages if isinstance(message, Prosody)]
 
 
@@ -65,7 +67,7 @@ def test_a_recording_without_speech_has_no_changes(speech):
 def test_a_stream_takes_another_baseline(speech):
     frames, stream = analyse(speech), Stream("mic", [])
     assert stream.push(frames[:600], 0)[-1].vs_baseline is None
-    stream.use_baseline(frames)
+    stream.use_baseline(Baseline("ada", frames))
     assert stream.push(frames[600:], 0)[-1].vs_baseline == published(frames, frames)[-1].vs_baseline
 
 

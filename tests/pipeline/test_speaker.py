@@ -36,7 +36,7 @@ def log_odds(probability):
 )
 def test_each_label_needs_its_own_threshold_and_a_familiar_sound(high, strangeness, label):
     score = Score(np.log([high, 1 - high]), {}, strangeness)
-    assert loudness_model(thresholds=(0.8, 0.6)).label(score) == label
+    assert loudness_model(thresholds=(0.8, 0.6)).choose(score).label == label
 
 
 def test_a_label_that_is_showing_survives_a_dip_that_could_not_start_it():
@@ -51,6 +51,14 @@ def test_a_label_that_is_showing_survives_a_dip_that_could_not_start_it():
 def test_a_change_is_followed_by_steps():
     said = [log_odds(each.probabilities["high"]) for each in predictions([0] * 12 + [2] * 3)]
     assert said[-4:] == pytest.approx([2 * (1 - STEADYING**n) for n in range(4)], abs=0.01)
+
+
+def test_the_first_second_needs_more_evidence():
+    said = predictions([log_odds(0.9)] * 8)
+    assert [each.reason for each in said[:2]] == ["weak_evidence"] * 2
+    assert (said[-1].label, said[-1].reason) == ("high", None)
+    assert predictions([log_odds(0.99)] * 8)[0].label == "high"
+    assert predictions([log_odds(0.1)] * 8)[0].label == "low"
 
 
 def test_nothing_carries_over_into_the_next_utterance():

@@ -4,12 +4,15 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, settings, strategies
 
 from streamload.errors import StreamloadWarning
 from streamload.frontend.analyser import analyse
 from streamload.messages import Prediction, Utterance
 from streamload.models.folder import load
+from streamload.models.scoring import FeatureExtractor, piece_spans
+from streamload.pipeline.enrolment import Baseline
+from streamload.pipeline.live_windows import live_windows
 from streamload.pipeline.recording import classify, timeline
 from streamload.pipeline.stream import Stream
 from support.chunking import chunked, cuts
@@ -107,7 +110,7 @@ def test_beeps_get_no_label(model, hz, level):
 def test_a_baseline_moves_its_own_voice_toward_rest(model, frames):
     plain, enrolled = (
         np.log(list(result.probabilities.values()))
-        for baseline in (None, frames)
+        for baseline in (None, Baseline("ada", frames))
         for result in classify([frames], [model], name="a", baseline=baseline)
     )
     rest = model.ensemble.labels.decision.resting_logits
@@ -115,7 +118,7 @@ def test_a_baseline_moves_its_own_voice_toward_rest(model, frames):
 
 
 def test_a_baseline_never_drifts(model, frames):
-    stream = Stream("a", [model], baseline=frames[700:])
+    stream = Stream("a", [model], baseline=Baseline("ada", frames[700:]))
     rounds = []
     for _ in range(12):
         rounds.append(scores(stream.push(frames[:300], 0))[:, 2:])
@@ -124,10 +127,10 @@ def test_a_baseline_never_drifts(model, frames):
 
 def test_a_baseline_too_short_for_a_long_window_is_not_ignored_silently(model, frames, recwarn):
     slow = replace(model, spec=msgspec.structs.replace(model.spec, window_s=12))
-    Stream("a", [slow], baseline=frames)
+    Stream("a", [slow], baseline=Baseline("ada", frames))
     assert not recwarn
     with pytest.warns(StreamloadWarning, match="no effect on model emotion.*needs 6 s"):
-        Stream("a", [slow], baseline=frames[:550])
+        Stream("a", [slow], baseline=Baseline("ada", frames[:550]))
 
 
 def test_a_swap_at_any_moment_loses_no_utterance(model, frames):
@@ -141,3 +144,24 @@ def test_a_swap_at_any_moment_loses_no_utterance(model, frames):
     undisturbed = utterances(0)
     for swap_at in range(150, 600, 50):
         np.testing.assert_allclose(utterances(swap_at), undisturbed, atol=1e-4)
+
+
+def test_pieces_are_encoded_once_each_and_pooled_as_in_a_file(model, frames, monkeypatch):
+    encoder, sizes = model.encoder, []
+    monkeypatch.setattr(encoder, "piece_frames", 100)
+    embed = encoder.embed
+    monkeypatch.setattr(encoder, "embed", lambda piece: sizes.append(len(piece)) or embed(piece))
+    talk = frames.copy()
+    talk["speech"] = 1
+    windows, stream = live_windows(talk), FeatureExtractor()
+    live = [stream.embedding(window, encoder) for window in windows]
+    assert sum(sizes) < 2.2 * len(talk)
+    alone = [FeatureExtractor().embedding(window, encoder) for window in live_windows(talk)]
+    np.testing.assert_array_equal(live, alone)
+
+
+@given(strategies.integers(1, 300))
+def test_pieces_cover_a_window_without_scraps(size):
+    spans = piece_spans(size, 100)[::-1]
+    assert [0] + [stop for _, stop in spans] == [start for start, _ in spans] + [size]
+    assert all(min(size, 50) <= stop - start < 150 for start, stop in spans)

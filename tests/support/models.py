@@ -19,7 +19,7 @@ from streamload.onnx_session import Graph
 
 
 class LastFrame:
-    digest = "last frame"
+    digest, piece_frames = "last frame", 0
 
     def embed(self, frames):
         return frames["mfcc"][-1, :1]

@@ -5,17 +5,15 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from streamload import baselines
 from streamload.audio.clock import Offset
 from streamload.daemon.inference.monitored_stream import LOST_AFTER_S, MonitoredStream
 from streamload.daemon.protocol import Checkpoint, InferenceJob, MessageBatch
 from streamload.daemon.settings import EVERY_STREAM, MAX_STREAMS
-from streamload.frontend.frames import Frames
 from streamload.messages import Message, StreamState
 from streamload.models.folder import load_all
 from streamload.models.model import Model
+from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.stream import Stream
 from streamload.transport.wire import Packet, Refused
 
@@ -27,7 +25,7 @@ class Setup(NamedTuple):
     """All that a worker reads from disk, and reads again at a `reload`."""
 
     models: list[Model]
-    baselines: dict[str, Frames]  # by stream
+    baselines: dict[str, Baseline]  # by stream
 
     @classmethod
     def load(cls, names: list[str], speaking_task: str | None, speakers: dict[str, str]) -> "Setup":
@@ -37,7 +35,7 @@ class Setup(NamedTuple):
             Stream(name, models, baseline=baseline)  # the models score it now, and not at the swap
         return cls(models, {stream: enrolled[name] for stream, name in speakers.items()})
 
-    def baseline(self, stream: str) -> Frames | None:
+    def baseline(self, stream: str) -> Baseline | None:
         return self.baselines.get(stream, self.baselines.get(EVERY_STREAM))
 
 
@@ -104,7 +102,7 @@ class StreamTable:
         for name, monitored in self._streams.items():
             monitored.stream.swap(setup.models)
             was, baseline = old.baseline(name), setup.baseline(name)
-            if was is not None and baseline is not None and not np.array_equal(was, baseline):
+            if was and baseline and was.digest != baseline.digest:
                 monitored.stream.use_baseline(baseline)  # which takes time, for each stream
 
     def end(self) -> Iterator[MessageBatch]:

@@ -17,7 +17,8 @@ from streamload.frontend.frames import Floats, Frames
 from streamload.messages import Prediction, Utterance
 from streamload.models.encoder import Encoder
 from streamload.models.model import Model
-from streamload.models.score import Score
+from streamload.models.score import Score, softmax
+from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.recording import classify, timeline
 from streamload_tools.evaluation.trial import Answer, LiveAnswers, RowPrediction, Trial
 from streamload_tools.extraction.augment import CONDITIONS
@@ -101,9 +102,10 @@ def _predict(playback: Playback, trial: Trial) -> list[RowPrediction | Skipped]:
     _ = playback.noises.samples  # read here, or an unreadable one would be blamed on every row
 
     @lru_cache(8)
-    def baseline_of(speaker: str | None) -> Frames:
+    def baseline_of(speaker: str | None) -> Baseline:
         try:
-            return baselines.join(playback.frames(row)[0] for row in trial.baselines[speaker])
+            frames = baselines.join(playback.frames(row)[0] for row in trial.baselines[speaker])
+            return Baseline(str(speaker), frames)
         except InputError as error:
             raise InputError(f"its speaker's baseline cannot be read: {error}") from error
 
@@ -126,14 +128,14 @@ def _predict(playback: Playback, trial: Trial) -> list[RowPrediction | Skipped]:
 
 
 def _play(
-    row: Row, mark: str, frames: Frames, model: Model, baseline: Frames | None, is_live: bool
+    row: Row, mark: str, frames: Frames, model: Model, baseline: Baseline | None, is_live: bool
 ) -> RowPrediction:
     (result,) = classify([frames], [model], name=STREAM, baseline=baseline)
     answer = Answer(result.state, result.label, result.probabilities, result.members)
     return RowPrediction(row, mark, answer, _live(frames, model, baseline) if is_live else None)
 
 
-def _live(frames: Frames, model: Model, baseline: Frames | None) -> LiveAnswers:
+def _live(frames: Frames, model: Model, baseline: Baseline | None) -> LiveAnswers:
     utterances: list[list[Answer]] = [[]]
     has_labelled_utterance = False
     for message in timeline([frames], [model], name=STREAM, baseline=baseline):
@@ -162,5 +164,10 @@ def answer_of(model: Model, score: Score) -> Answer:
     def by_label(probabilities: Floats) -> dict[str, float]:
         return dict(zip(model.labels, probabilities.tolist(), strict=True))
 
-    label, members = model.label(score), {k: by_label(own) for k, own in score.members.items()}
-    return Answer("ok" if label else "uncertain", label, by_label(score.probabilities), members)
+    choice, members = model.choose(score), {k: by_label(own) for k, own in score.members.items()}
+    return Answer(
+        "uncertain" if choice.reason else "ok",
+        choice.label,
+        by_label(softmax(score.logits)),
+        members,
+    )
