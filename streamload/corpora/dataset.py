@@ -32,6 +32,7 @@ class Row:
     start_s: float | None = None
     end_s: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # all but features, by `heading_key`
+    cells: Mapping[str, str] = field(default_factory=dict)  # those of the user, as they head them
 
     @property
     def speaker_id(self) -> str | None:
@@ -61,6 +62,17 @@ class Row:
     def value(self, column: str) -> str:
         """The text under a heading, however that is spelled; empty if there is none."""
         return self.columns.get(heading_key(column), "")
+
+    def with_cells(self, cells: Mapping[str, str], speaker_heading: str | None) -> "Row":
+        columns = {**self.columns, **{heading_key(name): cell for name, cell in cells.items()}}
+        speaker = self.speaker
+        if speaker_heading and heading_key(speaker_heading) in map(heading_key, cells):
+            columns["speaker"] = speaker = columns[heading_key(speaker_heading)]
+        elif "speaker" in cells:
+            speaker = cells["speaker"]
+        return replace(
+            self, columns=columns, cells={**self.cells, **cells}, speaker=speaker or None
+        )
 
     def fault(self, error: Exception) -> str:
         """Why the row is skipped, without repeating its path."""

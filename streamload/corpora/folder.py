@@ -2,27 +2,42 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from streamload.audio.folders import recordings_in
 from streamload.corpora.dataset import DataArgument, Dataset, Row, Skipped, folder_name
 from streamload.corpora.layouts import Cells, Layout, recognise
+from streamload.corpora.options import LAYOUT_HELP
+from streamload.corpora.pattern import NamePattern
 from streamload.corpora.spelling import heading_key
 from streamload.errors import InputError
 
 SPLITS = frozenset(("train", "training", "dev", "devel", "val", "valid", "validation", "test"))
 
 
-def read_folder(folder: Path, label: str | None) -> DataArgument:
+def read_folder(folder: Path, label: str | None, pattern: NamePattern | None) -> DataArgument:
     root = folder.resolve()
     files = [path.relative_to(root) for path in recordings_in(root)]
     if not files:
         raise InputError(f"{folder} holds no recordings and no manifest.csv")
     layout = recognise([(root / file).as_posix() for file in files])
-    if layout and not _is_sorted_by_hand(files, layout):
-        return DataArgument(folder, _published(root, files, layout))
     corpus = layout.name if layout else folder_name(folder)
-    return DataArgument(folder, Dataset(_label_folders(root, files, corpus, label)))
+    if pattern and any(pattern.fits(file.as_posix()) for file in files):
+        dataset = Dataset([Row(file.as_posix(), root / file, None, None, corpus) for file in files])
+    elif layout and not _is_sorted_by_hand(files, layout):
+        dataset = _published(root, files, layout)
+    else:
+        dataset = Dataset(_label_folders(root, files, corpus, label))
+        if label and not pattern and not any(row.value(label) for row in dataset.rows):
+            raise InputError(
+                f"{folder} has no labels, for want of a folder for each. {LAYOUT_HELP}"
+            )
+    rows = [
+        replace(row, cells={"file": (folder / row.name).as_posix(), **row.columns})
+        for row in dataset.rows
+    ]
+    return DataArgument(folder, replace(dataset, rows=rows))
 
 
 def _is_sorted_by_hand(files: Sequence[Path], layout: Layout) -> bool:

@@ -3,15 +3,16 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from streamload.corpora.dataset import DataArgument, Dataset, Row
-from streamload.corpora.folder import read_folder
-from streamload.corpora.manifest import read_manifest
-from streamload.corpora.roles import ColumnRoles, Roles
-from streamload.corpora.sheets import READERS, read_sheet
+from streamload.corpora.options import LAYOUT_HELP, DataOptions
+from streamload.corpora.reader import Reader
+from streamload.corpora.sheets import is_sheet
 from streamload.corpora.sheets.sheet import Sheet
 from streamload.corpora.spelling import (
     heading_key,
@@ -20,99 +21,65 @@ from streamload.corpora.spelling import (
     listing,
     usual_spellings,
 )
-from streamload.corpora.table import file_column, read_table
 from streamload.corpora.where import Condition
 from streamload.errors import InputError, StreamloadWarning
-
-OWN_SHEETS = [f"{stem}{suffix}" for stem in ("manifest", "features") for suffix in READERS]
 
 Paths = Iterable[str | Path]
 
 
 def load(
-    paths: Paths,
-    *,
-    label: str | None,
-    where: Iterable[str] = (),
-    features: Sequence[str] = (),
-    columns: ColumnRoles = (),
+    paths: Paths, *, label: str | None, features: Sequence[str] = (), **options: Any
 ) -> Dataset:
     """Read manifests, folders or feature tables into one dataset.
 
-    `where` holds conditions such as "fold!=1". `features` names a table's feature columns
-    where the usual choice will not do; "!name" keeps a column out of them. `columns` gives
-    the headings of roles such as the file and the start, where they are not the usual ones.
+    `features` names a table's feature columns where the usual choice will not do; "!name" keeps
+    a column out of them. `options` are those of `DataOptions`.
 
     >>> load(["emodb/manifest.csv"], label="emotion", where=["emotion!=boredom"])
     """
-    return load_each([(paths, label)], where=where, features=features, columns=columns)[0]
+    return load_each([(paths, label)], features=features, **options)[0]
 
 
 def load_each(
     parts: Iterable[tuple[Paths, str | None]],
     *,
-    where: Iterable[str] = (),
     features: Sequence[str] = (),
-    columns: ColumnRoles = (),
     measures: Sequence[str] | None = None,
+    **options: Any,
 ) -> list[Dataset]:
-    """A dataset for each pair of paths and label, under conditions that they all share.
+    """A dataset for each pair of paths and label, under options that they all share.
 
     `measures` are a model's columns, which any table must then supply.
     """
-    conditions = [Condition.parse(text) for text in where]
-    features = [*features, *(f"!{condition.column}" for condition in conditions)]
-    roles = Roles.parse(columns)
-    opened = [
-        ([_open(Path(path), label, roles) for path in paths], label) for paths, label in parts
-    ]
-    sheets = [each for found, _ in opened for each in found if isinstance(each, Sheet)]
-    roles.check([heading for sheet in sheets for heading in sheet.columns])
-
-    def read(found: Sheet | Path, label: str | None) -> DataArgument:
-        nonlocal measures
-        if isinstance(found, Path):
-            return read_folder(found, label)
-        own = roles.within(found)
-        has_measures = measures and set(measures) <= set(found.columns)
-        is_table = has_measures or any(not each.startswith("!") for each in features)
-        if not is_table and (heading := file_column(found, own, label)):
-            return read_manifest(found, own, heading)
-        table = read_table(found, own, label, measures or features)
-        measures = measures or table.dataset.feature_names  # the first table decides
-        return table
-
-    arguments = [([read(each, label) for each in found], label) for found, label in opened]
-    for condition in conditions:
-        condition.check([data for given, _ in arguments for data in given])
+    parts = list(parts)
+    reader = Reader(DataOptions(**options), parts[0][1], features, measures)
+    given = [([reader.read(Path(path), label) for path in paths], label) for paths, label in parts]
+    reader.check([data for arguments, _ in given for data in arguments])
     return [
-        _without_repeats(join([_pick(data, label, conditions) for data in given]))
-        for given, label in arguments
+        _without_repeats(join([_pick(data, label, reader.conditions) for data in arguments]))
+        for arguments, label in given
     ]
 
 
-def _open(path: Path, label: str | None, roles: Roles) -> Sheet | Path:
-    """The sheet that a DATA argument stands for, or else its folder of recordings."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
-    if path.is_dir():
-        own = [path / name for name in OWN_SHEETS if (path / name).is_file()]
-        if not own:
-            return path
-        path = own[0]
-    sheet = read_sheet(path, filter(None, [label, *roles.named.values()]))
-    if label and not sheet.find(label):
-        # A table's labels are at one end or the other of thousands of features.
-        ends = [*list(sheet.columns)[:5], *reversed(sheet.columns)]
-        raise InputError(f"{path} has no column {label!r}; its columns are {listing(ends)}")
-    return sheet
+def load_recordings(paths: Paths, options: DataOptions) -> Dataset:
+    """Every row that names a recording, repeats included. `paths` may be recordings themselves."""
+    reader, given = Reader(options, None, are_recordings=True), []
+    for is_listing, run in groupby(map(Path, paths), lambda path: path.is_dir() or is_sheet(path)):
+        if is_listing:
+            given += [reader.read(path, None) for path in run]
+        else:
+            names = np.array([path.as_posix() for path in run], np.dtypes.StringDType())
+            given.append(reader.of_sheet(Sheet(Path(), {"file": names}, range(1, len(names) + 1))))
+    reader.check(given)
+    return join([_pick(data, None, reader.conditions) for data in given])
 
 
 def _pick(data: DataArgument, label: str | None, conditions: Sequence[Condition]) -> Dataset:
     """The data's usable rows that meet the conditions, labelled."""
     if label and heading_key(label) not in data.headings:
         known = listing(data.headings)
-        raise InputError(f"{data.path} has no column {label!r}; its columns are {known}")
+        hint = f". {LAYOUT_HELP}" if data.path.is_dir() else ""
+        raise InputError(f"{data.path} has no column {label!r}; its columns are {known}{hint}")
     rows = data.dataset.rows
     applying = [condition for condition in conditions if condition.applies_to(data)]
     chosen = [i for i, row in enumerate(rows) if all(each.accepts(row) for each in applying)]
@@ -127,7 +94,8 @@ def _pick(data: DataArgument, label: str | None, conditions: Sequence[Condition]
     usable = dataset.without(faults)
     if not usable.rows:
         first = usable.skipped[-len(faults)]
-        raise InputError(f"no row of {data.path} can be used; {first.name!r}: {first.reason}")
+        hint = " (--audio names another folder)" if first.reason.startswith("no such file") else ""
+        raise InputError(f"no row of {data.path} can be used; {first.name!r}: {first.reason}{hint}")
     _warn_of_gaps(data.path, usable)
     return usable
 

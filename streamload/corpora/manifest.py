@@ -2,13 +2,16 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from streamload.audio.files import duration_s
-from streamload.audio.folders import SUFFIXES
+from streamload.audio.folders import SUFFIXES, recordings_in
 from streamload.corpora.dataset import DataArgument, Dataset, Row
 from streamload.corpora.roles import Roles, described_rows
 from streamload.corpora.segments import Segments
@@ -21,9 +24,11 @@ LONG_S = 100  # few segments are as long in seconds, and few are shorter in mill
 FAR_BEYOND = 10  # times the length of a recording
 
 
-def read_manifest(sheet: Sheet, roles: Roles, file_heading: str) -> DataArgument:
+def read_manifest(
+    sheet: Sheet, roles: Roles, file_heading: str, audio: Path | None
+) -> DataArgument:
     files = [name.replace("\\", "/") for name in sheet.text(file_heading)]
-    segments, recordings = Segments(sheet, roles, files), _Recordings(sheet)
+    segments, recordings = Segments(sheet, roles, files), Recordings(sheet, audio)
     rows, faults = described_rows(sheet, files, roles), {}
     for index, name in enumerate(files):
         try:
@@ -40,9 +45,22 @@ def read_manifest(sheet: Sheet, roles: Roles, file_heading: str) -> DataArgument
     return DataArgument(sheet.path, Dataset(rows), faults)
 
 
-def columns_of_recordings(sheet: Sheet) -> list[str]:
+def with_recording(sheet: Sheet, audio: Path | None) -> Sheet:
+    """Segments of one recording, which is `audio` or else is named like their own file."""
+    if audio and audio.is_file():
+        return sheet.with_column("file", audio.name)
+    try:
+        return sheet.with_column("file", Recordings(sheet, audio).find(sheet.path.stem).name)
+    except ValueError as fault:
+        raise InputError(
+            f"{sheet.path} has no 'file' column, and its recording is not named like it ({fault}): "
+            "add --audio RECORDING, or --column file=HEADING"
+        ) from None
+
+
+def columns_of_recordings(sheet: Sheet, audio: Path | None) -> list[str]:
     """The columns, under any heading, whose cells name recordings that are there."""
-    recordings, found = _Recordings(sheet), []
+    recordings, found = Recordings(sheet, audio), []
     for heading in sheet.columns:
         names = sheet.text(heading)[:: max(1, len(sheet) // SAMPLE_ROWS)]
         if 2 * sum(recordings.has(name.replace("\\", "/")) for name in names) > len(names):
@@ -50,11 +68,14 @@ def columns_of_recordings(sheet: Sheet) -> list[str]:
     return found
 
 
-class _Recordings:
+class Recordings:
     """Finds the files that a sheet names, with or without their suffix."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._folder = sheet.path.parent.resolve()
+    def __init__(self, sheet: Sheet, audio: Path | None) -> None:
+        beside = sheet.path if sheet.path.is_dir() else sheet.path.parent
+        self._audio = audio if audio and audio.is_dir() else None
+        first = [self._audio or audio.parent] if audio else []
+        self._folders = [folder.resolve() for folder in (*first, beside)]
         self._by_stem: dict[Path, dict[str, list[Path]]] = {}
 
     def has(self, name: str) -> bool:
@@ -66,16 +87,30 @@ class _Recordings:
         if not name:
             raise ValueError("no file is named")
         # macOS and the other systems store accented names differently.
-        for spelling in (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
-            path = self._folder / os.path.expanduser(spelling)  # noqa: PTH111 (Path's raises on "~take")
-            if os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name that is too long)
-                return path
-            match self._stems(path.parent).get(path.name, []):
-                case [only]:
-                    return only
-                case [_, *_] as several:
-                    raise ValueError(f"it could be any of {listing(p.name for p in several)}")
-        raise ValueError(f"no such file in {self._folder}")
+        spellings = (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD")))
+        for fitting in self._candidates(spellings):
+            if len(fitting) > 1:
+                shown = (os.path.relpath(path, os.path.commonpath(fitting)) for path in fitting)
+                raise ValueError(f"it could be any of {listing(shown)}")
+            if fitting:
+                return fitting[0]
+        raise ValueError(f"no such file in {self._folders[0]}")
+
+    def _candidates(self, spellings: Sequence[str]) -> Iterator[list[Path]]:
+        for folder, spelling in product(self._folders, spellings):
+            path = folder / os.path.expanduser(spelling)  # noqa: PTH111 (Path's raises on "~take")
+            is_there = os.path.isfile(path)  # noqa: PTH113 (Path's raises on too long a name)
+            yield [path] if is_there else self._stems(path.parent).get(path.name, [])
+        yield from (self._anywhere.get(spelling, []) for spelling in spellings)
+
+    @cached_property
+    def _anywhere(self) -> dict[str, list[Path]]:
+        """The recordings at any depth of the audio folder, by name and by stem."""
+        found = defaultdict(list)
+        for path in recordings_in(self._audio.resolve()) if self._audio else ():
+            for name in {path.name, path.stem}:
+                found[name].append(path)
+        return found
 
     def _stems(self, folder: Path) -> dict[str, list[Path]]:
         if folder not in self._by_stem:

@@ -66,6 +66,14 @@ class Roles:
         named = {role: name for role, name in found.items() if name is not None}
         return Roles(named, {role: s for role, s in self.units_s.items() if role in named})
 
+    def speaker_among(self, found: Collection[str]) -> str | None:
+        """The speaker's heading, as `heading_key` spells it."""
+        wanted = (
+            [heading_key(self.named["speaker"])] if "speaker" in self.named else USUAL["speaker"]
+        )
+        keys = set(map(heading_key, found))
+        return next((key for key in wanted if key in keys), None)
+
     def find(self, sheet: Sheet, role: str) -> str | None:
         """The heading of the file, speaker, session or block."""
         if role in self.named:
@@ -78,7 +86,8 @@ def described_rows(
     sheet: Sheet, names: Sequence[str], roles: Roles, features: Collection[str] = ()
 ) -> list[Row]:
     """Rows with their speaker, corpus and columns, but no path or label."""
-    texts = {heading_key(name): sheet.text(name) for name in sheet.columns if name not in features}
+    written = {name: sheet.text(name) for name in sheet.columns if name not in features}
+    texts = {heading_key(name): cells for name, cells in written.items()}
     for role in ("speaker", "session", "block"):
         if (heading := roles.find(sheet, role)) or role in texts:
             texts[role] = sheet.text(heading)
@@ -93,6 +102,7 @@ def described_rows(
             speaker=None if is_missing(speaker) else speaker,
             corpus=corpus,
             columns={key: cells[index] for key, cells in texts.items()},
+            cells={name: cells[index] for name, cells in written.items()},
         )
         for index, (name, speaker) in enumerate(zip(names, speakers, strict=True))
     ]

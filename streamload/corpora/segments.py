@@ -5,9 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 from streamload.corpora.headings import TIMES, UNITS_S, time_heading
-from streamload.corpora.roles import Roles
+from streamload.corpora.roles import Roles, described_rows
+from streamload.corpora.sheets import read_sheet
 from streamload.corpora.sheets.sheet import Sheet
 from streamload.corpora.spelling import heading_key, is_missing, listing
 from streamload.errors import InputError
@@ -23,6 +26,33 @@ HINTS = {
     "duration": {"duration", "dur", "length", "len"},
 }
 MOMENTS = {"t", "time", "times", "timestamp", "timecode", "position", "span", "range", "interval"}
+
+
+class Segment(NamedTuple):
+    start_s: float
+    end_s: float
+    cells: dict[str, str]  # by `heading_key`; `speaker` stands for any of its usual headings
+
+
+def read_segments(path: Path) -> list[Segment]:
+    """The spans in a TextGrid, ELAN's export, Audacity's labels or a table of one recording.
+
+    Annotations have `text` and, but for Audacity's, `tier`. A row that is no span is refused.
+    """
+    sheet, roles = read_sheet(path, ["begin", "onset", "tmin"]), Roles()
+    names = sheet.text(roles.find(sheet, "file"))
+    times, found = Segments(sheet, roles, names), []
+    if len(times.headings) < 2:
+        raise InputError(f"{path} needs a start and an end; it has {listing(sheet.columns)}")
+    for index, row in enumerate(described_rows(sheet, names, roles)):
+        try:
+            start_s, end_s = times[index]
+            if end_s is None:
+                raise ValueError("the segment has no end")
+        except ValueError as fault:
+            raise InputError(f"{sheet.place(index)}: {fault}") from None
+        found.append(Segment(start_s or 0.0, end_s, dict(row.columns)))
+    return found
 
 
 class Segments:

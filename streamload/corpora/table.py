@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -35,7 +36,7 @@ DESCRIBING = re.compile(
 )
 
 
-def file_column(sheet: Sheet, roles: Roles, label: str | None) -> str | None:
+def file_column(sheet: Sheet, roles: Roles, label: str | None, audio: Path | None) -> str | None:
     """The column of recordings that makes a sheet a manifest, or None for a feature table."""
     # Tools such as openSMILE put a `file` column before the features, so that is no proof.
     if _is_wide(sheet):
@@ -43,7 +44,7 @@ def file_column(sheet: Sheet, roles: Roles, label: str | None) -> str | None:
     if (heading := roles.find(sheet, "file")) or "file" in roles.named:
         return heading
     taken = {label and sheet.find(label), roles.find(sheet, "speaker"), *roles.named.values()}
-    found = [name for name in columns_of_recordings(sheet) if name not in taken]
+    found = [name for name in columns_of_recordings(sheet, audio) if name not in taken]
     if not found:
         return None
     measures = [

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from streamload.corpora import headings
+from streamload.corpora.sheets.annotations import read_textgrid
 from streamload.corpora.sheets.binary import read_parquet, read_workbook
 from streamload.corpora.sheets.sheet import Sheet
 from streamload.corpora.sheets.text import read_arff, read_delimited
@@ -15,7 +16,12 @@ READERS = {
     ".xlsx": read_workbook,
     ".parquet": read_parquet,
     ".arff": read_arff,
+    ".textgrid": read_textgrid,
 }
+
+
+def is_sheet(path: Path) -> bool:
+    return path.suffix.lower() in READERS
 
 
 def read_sheet(path: Path, expected: Iterable[str] = ()) -> Sheet:

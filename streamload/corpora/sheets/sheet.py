@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -45,6 +45,7 @@ class Sheet:
     columns: dict[str, np.ndarray]  # text; floats where the format stores them as such
     lines: Sequence[int | str]  # with the worksheet's name, if a workbook has several
     delimiter: str | None = None
+    is_annotation: bool = False  # its rows are spans of one recording
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -92,6 +93,11 @@ class Sheet:
                 "write numbers with a decimal point"
             )
         return float(text.replace("," if mark == "." else ".", "").replace(",", "."))
+
+    def with_column(self, heading: str, cell: str) -> "Sheet":
+        """With a first column that holds the same cell in every row."""
+        cells = np.full(len(self), cell, StringDType())
+        return replace(self, columns={heading: cells, **self.columns})
 
     def place(self, index: int) -> str:
         return f"{self.path.name} line {self.lines[index]}"

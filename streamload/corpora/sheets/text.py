@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from streamload.corpora.sheets.annotations import is_headless, read_headless
 from streamload.corpora.sheets.sheet import Record, Sheet, Top, assemble, check_width, filled
 from streamload.errors import InputError
 
@@ -23,6 +24,8 @@ def read_delimited(path: Path, expected: Collection[str]) -> Sheet:
         sample = file.read(SAMPLE_CHARACTERS)
         if ARFF.match(sample):  # openSMILE writes ARFF under whatever name it is given
             return read_arff(path, expected)
+        if is_headless(sample.lstrip("\r\n").partition("\n")[0].rstrip("\r")):
+            return read_headless(path)
         tops = {each: Top.of(_sampled(path, sample, each), expected) for each in DELIMITERS}
         delimiter, top = max(tops.items(), key=lambda each: (each[1].hits, each[1].width))
         check_width(path, top.width)
