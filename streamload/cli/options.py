@@ -13,6 +13,29 @@ Channel = Annotated[
 TrackNumber = Annotated[
     int | None, Option(min=1, help="The files' audio track, from 1. Default: as a player chooses.")
 ]
+Audio = Annotated[
+    Path | None,
+    Option(
+        metavar="FOLDER",
+        help="Where a table's recordings are, or the one recording that its segments mark.",
+        rich_help_panel="Data",
+    ),
+]
+Pattern = Annotated[
+    str | None,
+    Option(
+        help="Take columns from file names, as in '{speaker}_{emotion}_{take}.wav'.",
+        rich_help_panel="Data",
+    ),
+]
+Map = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[COLUMN:]OLD=NEW,...",
+        help="Rename codes, as in 'emotion:A=anger,S=sadness'. Repeatable.",
+        rich_help_panel="Data",
+    ),
+]
 Endpoint = Annotated[
     str | None, Option(help="Where the daemon publishes.", show_default="this user's daemon")
 ]
@@ -23,7 +46,7 @@ Out = Annotated[
         "--out",
         "-o",
         metavar="FILE",
-        help="Also write a .csv, .jsonl, .TextGrid or .txt (Audacity labels) file. Repeatable.",
+        help="Also write a .csv, .jsonl, .parquet, .TextGrid or .txt (Audacity) file. Repeatable.",
     ),
 ]
 Plot = Annotated[

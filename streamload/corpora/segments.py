@@ -67,7 +67,7 @@ class Segments:
             for role, heading in self.headings.items()
         }
         if len(self.headings) < 2 and "" not in map(roles.named.get, TIMES):
-            _refuse_unplaced(sheet, self.headings | roles.named, files)
+            _refuse_unplaced(sheet, {**self.headings, **roles.named}, files)
 
     def __getitem__(self, index: int) -> tuple[float | None, float | None]:
         """Raises ValueError for a row whose times make no segment."""

@@ -63,7 +63,8 @@ def _dense(path: Path, rows: Iterator[Record]) -> Iterator[Record]:
 
 def _records(path: Path, lines: Iterable[str], after: int = 0, **dialect: Any) -> Iterator[Record]:
     """Split `lines`, which follow line number `after` of the file."""
-    reader = csv.reader(lines, skipinitialspace=True, **{"strict": True} | dialect)
+    dialect.setdefault("strict", True)
+    reader = csv.reader(lines, skipinitialspace=True, **dialect)
     line = after + 1
     try:
         for cells in reader:
