@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 PROTOCOL_VERSION = 1
+HIGH_AROUSAL = "high_arousal"
 
 StreamState = Literal["speech", "no_speech", "dead_input", "device_lost", "paused", "ended"]
 ResultState = Literal["ok", "uncertain", "no_speech", "too_short"]
@@ -68,6 +69,23 @@ class Result(Scored, kw_only=True):
     row: str | None = None  # its name, if the file is a feature table
 
 
+class Episode(Envelope, kw_only=True):
+    """A label or high arousal that has held. Every start is followed by its end."""
+
+    task: str  # such as `emotion`
+    phase: Literal["start", "end"]  # an end repeats its start's `name`, `start_s` and `speaker`
+    name: str  # a label, or `high_arousal`
+    start_s: float  # where it first showed, in seconds of the stream's audio
+    end_s: float | None = None  # where it last showed; null at the start
+    peak: float  # the label's highest probability so far, or the highest arousal
+    model: str  # the task and a digest, which changes with the model
+    speaker: str | None = None  # an enrolled name, or `s1`, `s2` and so on; null if not known
+
+    @property
+    def topic(self) -> str:
+        return f"{self.type}/{self.task}/{self.stream}/"
+
+
 class Prosody(Envelope, kw_only=True):
     """How the speech sounds, every hop while someone speaks. Null where it cannot be measured."""
 
@@ -113,4 +131,4 @@ class Marker(Envelope, kw_only=True):
     text: str  # as the user gave it
 
 
-Message = Prediction | Utterance | Prosody | Status | Marker
+Message = Prediction | Utterance | Episode | Prosody | Status | Marker

@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from streamload.messages import (
+    Episode,
     Marker,
     Message,
     Prediction,
@@ -47,6 +48,10 @@ def gist(message: Message | Result) -> str:
     match message:
         case Scored():
             return f"{message.start_s:.1f}-{message.end_s:.1f} s  {verdict(message)}"
+        case Episode(end_s=None):
+            return f"{message.start_s:.1f} s  {message.name} starts"
+        case Episode():
+            return f"{message.start_s:.1f}-{message.end_s:.1f} s  {message.name} ends"
         case Prosody():
             return _measures(message)
         case Status():
@@ -131,7 +136,7 @@ def _show_live(messages: Iterable[Message], console: Console) -> None:
     view = LiveView(console)
     with Live(view, console=console, refresh_per_second=4):
         for message in messages:
-            if isinstance(message, Utterance | Marker):
+            if isinstance(message, Utterance | Episode | Marker):
                 console.print(Text(line(message)))  # these stay, above the view
             else:
                 view.add(message)

@@ -11,7 +11,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from streamload_tools.maintenance.schema import schema
-from support.published import marker
+from support.published import episode, marker
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -60,7 +60,7 @@ def test_the_schema_is_current():
 def test_what_the_daemon_publishes_fits_the_schema(pipe_in):
     Draft202012Validator.check_schema(schema())
     validator = Draft202012Validator(schema())
-    bodies = [*pipe_in(), msgspec.to_builtins(marker("trial 1"))]
+    bodies = [*pipe_in(), *msgspec.to_builtins([marker("trial 1"), episode()])]
     assert len({body["type"] for body in bodies}) == len(schema()["$defs"])
     for body in bodies:
         validator.validate(body)

@@ -2,7 +2,7 @@
 
 import time
 
-from streamload.messages import Marker, Prediction, Prosody, Status, Utterance
+from streamload.messages import Episode, Marker, Prediction, Prosody, Status, Utterance
 
 PROBABILITIES = {"anger": 0.75, "neutral": 0.1875, "sadness": 0.0625}  # exact in float32
 
@@ -30,6 +30,13 @@ def prediction(kind=Prediction, **fields):
 
 def utterance(**fields):
     return prediction(Utterance, **fields)
+
+
+def episode(**fields):
+    """A start, or with `end_s` an end."""
+    phase = "end" if "end_s" in fields else "start"
+    defaults = {"task": "emotion", "name": "anger", "start_s": 1.5, "peak": 0.75}
+    return _message(Episode, {"phase": phase, "model": "emotion@3f9a1c", **defaults}, fields)
 
 
 def prosody(**fields):

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from typer import Option
 
 from streamload.errors import warn
-from streamload.messages import Marker, Message, Prosody, Scored, Status
+from streamload.messages import Episode, Marker, Message, Prosody, Scored, Status
 from streamload.outputs.bridges import Send, host_port, measures, path, resolve
 
 
@@ -66,6 +66,8 @@ def _values(message: Message) -> dict[str, str | float | None]:
                 "cluster": message.cluster,
                 "label": message.label or message.state,
             }
+        case Episode():
+            return {message.phase: message.name}
         case Prosody():
             return {**measures(message), **_under("vs_baseline", message.vs_baseline)}
         case Status():
