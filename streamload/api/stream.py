@@ -15,6 +15,7 @@ from streamload.frontend.frames import STEP_SAMPLES, Floats
 from streamload.messages import Message
 from streamload.names import check_name
 from streamload.pipeline import stream
+from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 
 # Each pass through the pipeline has a fixed cost, so small chunks wait for this many frames.
 # It divides the hop, so no prediction waits.
@@ -39,6 +40,7 @@ class Stream:
         speaker: str | None = None,
         speaking_task: str | None = None,
         channel: int | None = None,
+        episodes: EpisodeRule = DEFAULT_RULE,
         name: str = "stream",
     ) -> None:
         analysis = Analysis.of(model, speaker, speaking_task)
@@ -46,7 +48,10 @@ class Stream:
         self._analyser = Analyser()
         with one_blas_thread:
             self._stream = stream.Stream(
-                check_name(name, "stream"), analysis.models(), baseline=analysis.baseline
+                check_name(name, "stream"),
+                analysis.models(),
+                baseline=analysis.baseline,
+                episodes=episodes,
             )
         self._held: list[Floats] = []
         self._samples_to_batch = samples_for(BATCH_FRAMES)

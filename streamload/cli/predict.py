@@ -119,7 +119,7 @@ def _report(
 
 
 def _line(message: "Message | Result", file: str, as_json: bool) -> str:
-    from streamload.messages import Prosody, Result, Scored
+    from streamload.messages import Episode, Prosody, Result, Scored
     from streamload.outputs.exports import tables
     from streamload.outputs.terminal import gist, verdict
 
@@ -128,7 +128,7 @@ def _line(message: "Message | Result", file: str, as_json: bool) -> str:
     match message:
         case Result():
             parts = [message.row, message.task, verdict(message)]
-        case Scored():
+        case Scored() | Episode():
             parts = [message.task, message.type, gist(message)]
         case Prosody():
             parts = [message.type, f"{message.start_s:.1f}-{message.end_s:.1f} s", gist(message)]

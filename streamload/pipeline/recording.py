@@ -11,6 +11,7 @@ from streamload.models.score import Score
 from streamload.models.scoring import FeatureExtractor
 from streamload.pipeline.enrolment import Baseline, scorer_for
 from streamload.pipeline.envelopes import Envelopes
+from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 from streamload.pipeline.file_windows import FileCutter
 from streamload.pipeline.gate import Span
 from streamload.pipeline.scored import scored
@@ -71,11 +72,12 @@ def timeline(
     *,
     name: str,
     baseline: Baseline | None = None,
+    episodes: EpisodeRule = DEFAULT_RULE,
     time: float = 0.0,
     prefetcher: Prefetcher = _no_threads,
 ) -> Iterator[Message]:
     """What the daemon would publish for a recording that began at `time`, but for its status."""
-    stream, count = Stream(name, models, baseline=baseline), 0
+    stream, count = Stream(name, models, baseline=baseline, episodes=episodes), 0
     with prefetcher(stream.embed_ahead) as ahead:
         for frames in chunks:
             count += len(frames)

@@ -10,6 +10,9 @@ from streamload.models.scoring import FeatureExtractor
 from streamload.models.spec import LONGEST_WINDOW_S
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes, Stamp
+from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
+from streamload.pipeline.episodes import Episodes
+from streamload.pipeline.gate import PAUSE_FRAMES
 from streamload.pipeline.live_windows import Ended, LiveCutter
 from streamload.pipeline.speaker import Speaker
 
@@ -27,9 +30,11 @@ class Stream:
         models: Sequence[Model],
         *,
         baseline: Baseline | None = None,
+        episodes: EpisodeRule = DEFAULT_RULE,
         first_frame: int = 0,
     ) -> None:
         self.envelopes = Envelopes(name)
+        self.episodes = Episodes(models, episodes, self._stamp)
         self._cutter = LiveCutter(LONGEST_FRAMES, first_frame)
         self._extractor = FeatureExtractor()
         self._speaker = Speaker(models, baseline, self._extractor, self._stamp)
@@ -51,11 +56,13 @@ class Stream:
         `ahead` passes the events on in order, and may first call `embed_ahead` on other threads.
         """
         self._first_frame_time = time - seconds(self._cutter.buffer.now + len(frames))
-        return list(self._messages(ahead(self._cutter.push(frames))))
+        messages = list(self.episodes.follow(self._messages(ahead(self._cutter.push(frames)))))
+        return messages + self.episodes.advance(self._cutter.buffer.now - PAUSE_FRAMES)
 
     def flush(self) -> list[Message]:
-        """End the utterance under way."""
-        return list(self._messages(self._cutter.flush()))
+        """End the utterance under way, and every episode."""
+        messages = list(self.episodes.follow(self._messages(self._cutter.flush())))
+        return messages + self.episodes.close(self._cutter.buffer.now)
 
     def skip_to(self, frame: int) -> list[Message]:
         """Go on after a gap. Nothing from before it counts afterwards."""
@@ -67,6 +74,7 @@ class Stream:
 
     def swap(self, models: Sequence[Model]) -> None:
         self._speaker.swap(models)
+        self.episodes.swap(models)
 
     def use_baseline(self, baseline: Baseline | None) -> None:
         self._speaker.use_baseline(baseline)
