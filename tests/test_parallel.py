@@ -14,7 +14,7 @@ from distributed import LocalCluster
 from streamload import parallel
 from streamload.errors import InputError, StreamloadWarning
 from streamload_tools.commands.evaluate import evaluate
-from streamload_tools.evaluation.plan import Plan
+from streamload_tools.evaluation.plan import EvaluationPlan
 from streamload_tools.options import Options
 from support.studies import recorded_rows, write_rows
 
@@ -77,7 +77,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
     scheduler, tmp_path, speech, monkeypatch
 ):
     manifest = write_rows(tmp_path / "manifest.csv", recorded_rows(tmp_path, speech, 2, 8))
-    cross_validate = partial(evaluate, [manifest], Plan(label="emotion"), Options(augment=0))
+    cross_validate = partial(
+        evaluate, [manifest], EvaluationPlan(label="emotion"), Options(augment=0)
+    )
     fatal, run, here = tmp_path / "fatal", parallel.run, os.getpid()
 
     def die_once(function, item):

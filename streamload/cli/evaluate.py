@@ -48,6 +48,10 @@ def evaluate(
     noise: Annotated[
         list[Path] | None, Option(help="Sounds for --condition noise. Default: white noise.")
     ] = None,
+    rooms: shared.Rooms = None,
+    prior: Annotated[
+        str | None, Option(help="everyday (the default), or even for acted material.")
+    ] = None,
     windows: Annotated[
         bool | None, Option(help="Also score live windows, which is slower. Default: yes.")
     ] = None,
@@ -60,6 +64,7 @@ def evaluate(
     replace: Annotated[bool, Option("--replace", help="Replace a report in --out.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print every figure as one object.")] = False,
     task: shared.Task = None,
+    relative: shared.Relative = None,
     resting_label: shared.RestingLabel = None,
     speaking_task_column: shared.SpeakingTaskColumn = None,
     encoder: shared.Encoder = None,

@@ -30,10 +30,14 @@ def train(
         MoreData, Option(help="Tune and blend on this data, instead of out of fold.")
     ] = None,
     ordinary: Annotated[
-        MoreData, Option(help="Unlabelled ordinary speech, taken to have the resting label.")
+        MoreData, Option(help="Unlabelled ordinary speech, on which everyday odds are set.")
     ] = None,
     noise: Annotated[
         MoreData, Option(help="Sounds without speech, to mix in and to learn to reject.")
+    ] = None,
+    rooms: shared.Rooms = None,
+    card: Annotated[
+        Path | None, Option(help="A Markdown file of your own words for the card.")
     ] = None,
     recipe: Annotated[
         Recipe, Option(help="Follow method B's paper, or method A's poster, and print its table.")
@@ -43,6 +47,7 @@ def train(
     ] = False,
     epochs: Annotated[int | None, Option(min=1, help="Epochs of fine-tuning.")] = None,
     task: shared.Task = None,
+    relative: shared.Relative = None,
     resting_label: shared.RestingLabel = None,
     speaking_task_column: shared.SpeakingTaskColumn = None,
     encoder: shared.Encoder = None,

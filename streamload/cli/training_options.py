@@ -3,6 +3,7 @@
 Each is None unless it is given, so that one which would have no effect can be refused.
 """
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -14,6 +15,12 @@ def _option(about: str, *names: str) -> OptionInfo:
 
 
 Task = Annotated[str | None, _option("The model's name in topics. Default: the label column's.")]
+Relative = Annotated[
+    bool | None, _option("Learn from each speaker's change from their own baseline.")
+]
+Rooms = Annotated[
+    list[Path] | None, Option(help="Impulse responses of real rooms, in place of made-up ones.")
+]
 RestingLabel = Annotated[
     str | None, _option("The label of ordinary speech. Default: neutral, low, rest or control.")
 ]

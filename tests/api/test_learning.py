@@ -6,13 +6,13 @@ import pytest
 import streamload
 from streamload.cli import evaluate, train
 from streamload_tools.commands.training_plan import TrainingPlan
-from streamload_tools.evaluation.plan import Plan
+from streamload_tools.evaluation.plan import EvaluationPlan
 from streamload_tools.options import Options
 from support.studies import table_rows, write_rows
 
 
 @pytest.mark.parametrize(
-    ("command", "plan"), [(train.train, TrainingPlan), (evaluate.evaluate, Plan)]
+    ("command", "plan"), [(train.train, TrainingPlan), (evaluate.evaluate, EvaluationPlan)]
 )
 def test_a_command_and_its_function_have_the_same_options(command, plan):
     keywords = {field.name for field in (*fields(plan), *fields(Options))} - {"given"}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LOAD_WINDOW_S = 12.0
 MOST_CLUSTERS = 32
-REPEATABLE = ("by", "columns", "features", "noise", "ordinary", "validation", "where")
+REPEATABLE = ("by", "columns", "features", "noise", "ordinary", "rooms", "validation", "where")
 COMMA_SEPARATED = ("by", "features")
 
 AnyPlan = TypeVar("AnyPlan", bound="DataclassInstance")
@@ -31,6 +31,7 @@ class Options:
     method_a: bool = True  # it needs audio and a 3 s window, and is left out otherwise
     clusters: int | None = None  # method A's states; by default, the elbow
     augment: int = 1  # altered copies of each clip
+    relative: bool = False  # also learn from each speaker's change from their own baseline
     resting_label: str | None = None  # by default "neutral" or "low", if there is one
     speaking_task_column: str = "speaking_task"  # only this default may be absent from the data
     features: Sequence[str] = ()  # a table's feature columns; "!name" keeps one out

@@ -49,7 +49,7 @@ def test_the_stem_is_whispers_convolutions_and_position_table(network):
 def test_the_graph_matches_torch(network, encoder, frames, length):
     window = frames[:length]
     mels = torch.from_numpy(scaled(window["mfcc"] @ DCT.T))
-    reference = network(mels[None], last=2)[0].numpy()
+    reference = network(mels[None, None], last=2)[0].numpy()
     embedding = encoder.embed(window)
     assert (embedding.shape, embedding.dtype) == ((encoder.width,), np.float32)
     assert distance(embedding, reference) < 0.06

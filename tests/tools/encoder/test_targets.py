@@ -24,7 +24,7 @@ def test_a_readers_average_is_neutral_but_an_outburst_is_not():
     targets = make_targets(*corpus(ACTED + read), "neutral")
     assert targets.probabilities[-40:].argmax(axis=1).tolist() == [1] * 39 + [0]
     assert targets.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
-    assert 0 < targets.weights[-1] < targets.weights[0]
+    assert targets.weights[-1] == 0 < targets.weights[0]
 
 
 def test_features_tell_the_class_and_not_the_voice():

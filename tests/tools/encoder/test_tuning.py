@@ -9,7 +9,7 @@ from streamload.frontend.analyser import analyse
 from streamload_tools.commands.fine_tune import tuned_encoder
 from streamload_tools.encoder import teacher, tuning
 from streamload_tools.encoder.holdout import held_out
-from streamload_tools.extraction.augment import at_speed
+from streamload_tools.extraction.augment import Acoustics, at_speed
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ def recordings(speech):
 def test_resuming_gives_the_same_encoder(recordings, tmp_path, monkeypatch, capsys):
     def tune(folder, seed=0):
         return tuning.fine_tune(
-            *recordings, noises=[], checkpoints=tmp_path / folder, epochs=3, seed=seed
+            *recordings, acoustics=Acoustics(), checkpoints=tmp_path / folder, epochs=3, seed=seed
         )
 
     def save_and_stop(*arguments, save=tuning._save):
@@ -50,7 +50,9 @@ def test_resuming_gives_the_same_encoder(recordings, tmp_path, monkeypatch, caps
 
 def test_tuning_moves_the_classes_apart(recordings, tmp_path):
     def separation(epochs):
-        encoder = tuning.fine_tune(*recordings, noises=[], checkpoints=tmp_path, epochs=epochs)
+        encoder = tuning.fine_tune(
+            *recordings, acoustics=Acoustics(), checkpoints=tmp_path, epochs=epochs
+        )
         embeddings = np.stack([encoder.embed(analyse(samples)) for samples in recordings[0]])
         by_class = embeddings.reshape(2, 3, -1)
         return by_class.mean(axis=1).var(axis=0).sum() / embeddings.var(axis=0).sum()
@@ -61,7 +63,9 @@ def test_tuning_moves_the_classes_apart(recordings, tmp_path):
 def test_one_label_is_refused(recordings, tmp_path):
     samples, _, speakers = recordings
     with pytest.raises(InputError, match="two labels"):
-        tuning.fine_tune(samples, ["a", None] * 3, speakers, noises=[], checkpoints=tmp_path)
+        tuning.fine_tune(
+            samples, ["a", None] * 3, speakers, acoustics=Acoustics(), checkpoints=tmp_path
+        )
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def test_the_exported_forest_parts_values_that_are_one_float_apart():
     low = np.nextafter(np.float32(1000), np.float32(2000))
     rows = np.repeat([[low], [np.nextafter(low, np.float32(2000))]], 20, axis=0)
     labels = np.repeat([0, 1], 20)
-    forest = MEMBERS["forest"].fit(rows, labels, 0, leaves=16)
+    forest = MEMBERS["forest"].fit(rows, labels, 0, leaves=16, space="components")
     np.testing.assert_allclose(exported(forest, rows), np.eye(2)[labels], atol=1e-6)
 
 

@@ -32,6 +32,7 @@ TRAINING_ONLY = (
     "method_a",
     "clusters",
     "augment",
+    "relative",
     "resting_label",
     "features",
 )
@@ -43,7 +44,8 @@ def evaluate(data: Paths, plan: EvaluationPlan, options: Options) -> Report:
     model = None if plan.model is None else folder.load(plan.model)
     if model:
         _refuse_training_options(options, plan, model)
-    dataset, validation, sounds = _load(data, plan, options, model)
+    dataset, validation, noises, rooms = _load(data, plan, options, model)
+    sounds = Sounds(tuple(noises.rows), tuple(rooms.rows))
     with parallel.cluster(plan.scheduler):
         report = _score(dataset, validation, sounds, plan, options, model)
     chosen = {"data": data, **asdict(plan), **({} if model else asdict(options))}
@@ -69,7 +71,7 @@ def _refuse_training_options(options: Options, plan: EvaluationPlan, model: Mode
 def _score(
     dataset: Dataset,
     validation: Dataset,
-    sounds: Dataset,
+    sounds: Sounds,
     plan: EvaluationPlan,
     options: Options,
     model: Model | None,
@@ -85,8 +87,8 @@ def _score(
         dataset, trials, caveats = cross_validate(dataset, validation, plan, options)
     if plan.enrol:
         trials = [enrolled(trial, plan.enrol) for trial in trials]
-    noises = Sounds(tuple(sounds.rows))
-    playback = Playback(plan.windows is not False, plan.condition, noises, options.seed)
+    trials = [replace(trial, model=trial.model.with_prior(plan.prior)) for trial in trials]
+    playback = Playback(plan.windows is not False, plan.condition, sounds, options.seed)
     report = _report(dataset, trials, predict_rows(trials, playback), plan)
     report.caveats += caveats
     return report
@@ -98,17 +100,19 @@ def _load(
     described = [options.speaking_task_column, *plan.by, *filter(None, [plan.folds])]
     features = [*options.features, *(f"!{column}" for column in described)]
     scores_tables = model and not model.spec.needs_audio
-    dataset, validation, sounds = load_each(
-        [(data, plan.label), (plan.validation, plan.label), (plan.noise, None)],
+    dataset, validation, *sounds = load_each(
+        [(data, plan.label), (plan.validation, plan.label), (plan.noise, None), (plan.rooms, None)],
         where=plan.where,
         columns=plan.columns,
         features=features,
         measures=model.spec.measures if model and scores_tables else None,
     )
     is_table = dataset.features is not None
-    if (is_table and (plan.enrol or plan.condition or plan.windows)) or sounds.features is not None:
+    if (is_table and (plan.enrol or plan.condition or plan.windows)) or any(
+        each.features is not None for each in sounds
+    ):
         raise InputError(
-            "--enrol, --condition, --noise and --windows need recordings, not a feature table"
+            "--enrol, --condition, --noise, --rooms and --windows need recordings, not a table"
         )
     options.check_suits(is_table=is_table)
     if is_table:
@@ -120,7 +124,7 @@ def _load(
         raise InputError(f"model {model.task} scores audio, but the data is a feature table")
     if model and not is_table:
         model.check_scores_audio()
-    return [dataset, validation, sounds]
+    return [dataset, validation, *sounds]
 
 
 def _shared(dataset: Dataset, model: Model) -> Dataset:
@@ -159,7 +163,7 @@ def _report(
         folds += [trial.fold] * len(own)
     if not predictions:
         raise InputError(f"no clip can be read; {skipped[-1].name!r}: {skipped[-1].reason}")
-    tally = Tally(predictions, _choices(predictions, trials))
+    tally = Tally(predictions, _choices(predictions, trials), model.spec.resting_label)
     method: Method = "validation" if plan.validation else "cross_validation"
     report = summarise(
         tally,

@@ -51,7 +51,7 @@ def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
         return None
     folder.save(trained.model, out, trained.card, trained.reports)
     model = folder.load(out)
-    head = model.ensemble.labels
+    head = model.head(is_relative=model.spec.needs_baseline)
     if model.spec.beats_chance and head and (head.decision.thresholds >= 1).all():
         warn(TOO_WEAK)
     return model
@@ -62,11 +62,20 @@ def _refuse_unused(plan: TrainingPlan, options: Options) -> None:
         options.refuse("with --fine-tune, which starts from Whisper-tiny", encoder="whisper-tiny")
     recipe, column = f"with --recipe {plan.recipe}", "speaking_task_column"
     if plan.recipe == "paper":
-        options.refuse(recipe, column, "clusters", method_a=False, augment=0)
+        options.refuse(recipe, column, "clusters", "relative", method_a=False, augment=0)
     if plan.recipe == "poster":
         options.refuse(
-            recipe, column, "features", encoder="none", window_s=3, method_a=True, augment=0
+            recipe,
+            column,
+            "features",
+            "relative",
+            encoder="none",
+            window_s=3,
+            method_a=True,
+            augment=0,
         )
+    if plan.rooms and not (plan.fine_tune or (options.augment and plan.recipe != "paper")):
+        raise InputError("--rooms has no effect without altered copies or --fine-tune: drop it")
     if plan.out is None:
         options.refuse("without --out", "task", "resting_label")
 
@@ -80,18 +89,27 @@ def _train_as_poster(data: Paths, plan: TrainingPlan, options: Options) -> _Trai
 
 def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     label, as_paper = plan.label, plan.recipe == "paper"
-    given, held, at_rest, sounds = corpora.load_each(
-        [(data, label), (plan.validation, label), (plan.ordinary, None), (plan.noise, None)],
+    given, held, at_rest, sounds, rooms = corpora.load_each(
+        [
+            (data, label),
+            (plan.validation, label),
+            (plan.ordinary, None),
+            (plan.noise, None),
+            (plan.rooms, None),
+        ],
         where=plan.where,
         columns=plan.columns,
         features=[*options.features, f"!{options.speaking_task_column}"],
     )
     dataset = join([given, held]) if held.rows else given
-    dataset = replace(dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped])
-    _check(dataset, options, at_rest, sounds, fine_tune=plan.fine_tune)
+    dataset = replace(
+        dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped, *rooms.skipped]
+    )
+    _check(dataset, options, [at_rest, sounds, rooms], fine_tune=plan.fine_tune)
+    notes = Path(plan.card).read_text("utf-8-sig") if plan.card else None
     if held.rows:
         check_validation(dataset, range(len(given), len(dataset)))
-    resting = resting_label(dataset, options, needed=bool(at_rest.rows))
+    resting = resting_label(dataset, options, needed=bool(at_rest.rows) or options.relative)
     if as_paper:
         options = replace(options, augment=0)
 
@@ -99,13 +117,16 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
         encoder: Encoder | None = tuned_encoder(
             [*given.rows, *at_rest.rows],
             sounds.rows,
+            rooms.rows,
             epochs=plan.epochs,
             seed=options.seed,
             resting_label=resting,
         )
     else:
         encoder = find_encoder(options.encoder) if dataset.features is None else None
-    examples = extract(dataset, options, encoder, ordinary=at_rest.rows, noise=sounds.rows)
+    examples = extract(
+        dataset, options, encoder, ordinary=at_rest.rows, noise=sounds.rows, rooms=rooms.rows
+    )
     rows = None
     if held.rows and examples.clips:
         examples, rows = set_aside(examples, dataset.rows[len(given) :])
@@ -120,19 +141,21 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     )
     if not any(row.speaker for row in dataset.rows):
         warn(NO_SPEAKERS)
-    text = card(fitted.model, examples.dataset, caveats, is_out_of_fold=not (as_paper or rows))
+    text = card(
+        fitted.model, examples.dataset, caveats, notes, is_out_of_fold=not (as_paper or rows)
+    )
     return _Trained(fitted.model, text, training_files(fitted, examples, caveats))
 
 
-def _check(
-    dataset: Dataset, options: Options, at_rest: Dataset, sounds: Dataset, *, fine_tune: bool
-) -> None:
+def _check(dataset: Dataset, options: Options, others: list[Dataset], *, fine_tune: bool) -> None:
     """Stop before any long work on what would fail after it."""
     check_labels(dataset)
     speaking_task_rows(dataset, options)
-    has_table = any(part.features is not None for part in (dataset, at_rest, sounds))
-    if has_table and (at_rest.rows or sounds.rows or fine_tune):
-        raise InputError("--ordinary, --noise and --fine-tune need recordings, not a feature table")
+    has_table = any(part.features is not None for part in (dataset, *others))
+    if has_table and (fine_tune or any(part.rows for part in others)):
+        raise InputError(
+            "--ordinary, --noise, --rooms and --fine-tune need recordings, not a feature table"
+        )
     options.check_suits(is_table=has_table)
     if has_table and not set(dataset.feature_names or ()) <= set(MEASURES):
         options.refuse("on a table whose columns streamload does not measure", "window_s")

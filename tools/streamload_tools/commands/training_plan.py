@@ -20,6 +20,8 @@ class TrainingPlan:
     validation: Sequence[str | Path] = ()  # tune and blend on this, instead of out of fold
     ordinary: Sequence[str | Path] = ()  # unlabelled speech at rest
     noise: Sequence[str | Path] = ()  # sounds without speech
+    rooms: Sequence[str | Path] = ()  # impulse responses
+    card: str | Path | None = None  # Markdown that opens the card
     recipe: str = "default"
     fine_tune: bool = False
     epochs: int | None = None
@@ -31,10 +33,16 @@ class TrainingPlan:
         if self.out is None and self.recipe != "poster":
             raise InputError("--out is needed")
         if self.recipe == "poster" and (
-            self.validation or self.ordinary or self.noise or self.fine_tune
+            self.validation
+            or self.ordinary
+            or self.noise
+            or self.rooms
+            or self.fine_tune
+            or self.card
         ):
             raise InputError(
-                "--recipe poster takes no --validation, --ordinary, --noise or --fine-tune"
+                "--recipe poster takes no --validation, --ordinary, --noise, --rooms, --card or "
+                "--fine-tune"
             )
         if self.epochs is not None and not self.fine_tune:
             raise InputError("--epochs counts passes of fine-tuning: add --fine-tune")

@@ -1,6 +1,7 @@
 """The report that `train` leaves in a model's folder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,12 +33,13 @@ def training_files(fitted: Fitted, examples: Examples, caveats: Sequence[str]) -
     predictions = []
     for place, index in enumerate(fitted.held_out.tolist()):
         score = Score(logits[place], {name: own[place] for name, own in members.items()}, 0)
+        score = replace(score, is_relative=model.spec.needs_baseline)
         predictions.append(
             RowPrediction(examples.dataset.rows[index], marks[index], answer_of(model, score))
         )
     overlap = Overlap(is_knowable=examples.dataset.grouping == "speaker")
     overlap.add_encoder(model, predictions)
-    tally = Tally(predictions, model.labels)
+    tally = Tally(predictions, model.labels, model.spec.resting_label)
     report = summarise(tally, overlap, examples.dataset, method="training", task=model.task)
     report.speakers_unseen = False  # the finished model has learned from them all
     if not model.spec.beats_chance:

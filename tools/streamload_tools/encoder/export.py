@@ -9,7 +9,7 @@ from onnx import TensorProto, helper
 from torch import Tensor, nn
 
 from streamload.frontend.frames import BANDS, Floats
-from streamload.models.encoder import INPUT, OUTPUT, SPEAKERS_KEY, Encoder
+from streamload.models.encoder import INPUT, OUTPUT, PIECE_KEY, SPEAKERS_KEY, Encoder
 from streamload_tools.encoder.graph import FUSED, GraphBuilder
 from streamload_tools.encoder.network import (
     HEAD_WIDTH,
@@ -23,7 +23,9 @@ from streamload_tools.encoder.network import (
 NOTICE_FILE = Path(__file__).with_name("WHISPER-LICENSE.txt")
 
 
-def export(network: Network, speakers: Iterable[str] = (), *, last: int = 1) -> Encoder:
+def export(
+    network: Network, speakers: Iterable[str] = (), *, last: int = 1, piece_frames: int = 0
+) -> Encoder:
     """The graph of `network(mels, last=last)`. The same weights always give the same bytes."""
     graph = GraphBuilder()
     states = _convolve(graph, INPUT, network.first, stride=1)
@@ -42,6 +44,7 @@ def export(network: Network, speakers: Iterable[str] = (), *, last: int = 1) -> 
     )
     notice = NOTICE_FILE.read_text(encoding="utf-8")
     metadata = {SPEAKERS_KEY: json.dumps(sorted(set(speakers))), "licence": notice}
+    metadata |= {PIECE_KEY: str(piece_frames)} if piece_frames else {}
     helper.set_model_props(model, metadata)
     return Encoder(model.SerializeToString())
 

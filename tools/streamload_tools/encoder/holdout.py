@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from streamload.corpora.speakers import person
 
-HELD_OUT_SHARE = 1 / 6
+LABELLED_SHARE = 1 / 6
+ORDINARY_SHARE = 1 / 2  # the thresholds hang on the rarest twentieth of its windows
 
 
 def corpus_of(speaker: str) -> str:
@@ -14,8 +15,8 @@ def corpus_of(speaker: str) -> str:
     return speaker.partition("/")[0] if "/" in speaker else ""
 
 
-def held_out(speakers: Iterable[str], seed: int = 0) -> set[str]:
-    """Choose about a sixth of each corpus's speakers, whatever their order or repetition.
+def held_out(speakers: Iterable[str], share: float = LABELLED_SHARE, seed: int = 0) -> set[str]:
+    """Choose about `share` of each corpus's speakers, whatever their order or repetition.
 
     A tuned encoder is overconfident on voices it has heard, so the blend, the calibration and
     the thresholds are fitted on these. A corpus with one speaker keeps that one for training.
@@ -28,7 +29,7 @@ def held_out(speakers: Iterable[str], seed: int = 0) -> set[str]:
         corpora[corpus_of(speaker)].add(speaker)
     chosen: set[str] = set()
     for members in corpora.values():
-        count = min(len(members) - 1, max(1, round(len(members) * HELD_OUT_SHARE)))
+        count = min(len(members) - 1, max(1, round(len(members) * share)))
         # A hash, unlike a shuffle, gives the same order under every NumPy and Python.
         ranked = sorted(
             members, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest()

@@ -39,7 +39,10 @@ class Block(nn.Module):
 
 
 class Network(nn.Module):
-    """Scaled log-mel frames (batch, time, 80) to embeddings (batch, last * 2 * width)."""
+    """Scaled log-mel frames (batch, pieces, time, 80) to embeddings (batch, last * 2 * width).
+
+    Each piece is encoded alone, and the states of all are pooled.
+    """
 
     def __init__(self, width: int, blocks: int, *, halved: bool = False) -> None:
         super().__init__()
@@ -58,10 +61,11 @@ class Network(nn.Module):
 
     def forward(self, mels: Tensor, *, last: int = 1) -> Tensor:
         """The embeddings after each of the `last` few blocks, side by side."""
-        states = [self.stem(mels)]
+        states = [self.stem(mels.flatten(0, 1))]
         for block in self.blocks:
             states.append(block(states[-1]))
-        return torch.cat([pool(state) for state in states[-last:]], dim=1)
+        joined = (state.reshape(len(mels), -1, self.width) for state in states[-last:])
+        return torch.cat([pool(state) for state in joined], dim=1)
 
 
 def position_rates(width: int) -> Tensor:

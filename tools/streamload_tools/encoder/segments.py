@@ -16,6 +16,7 @@ from streamload_tools.extraction.cache import cached, digest, front_end_digest
 SHORTEST_FRAMES = 40
 LONGEST_FRAMES = WINDOW_FRAMES * 4 // 3  # a little over a window leaves room for random crops
 SMALL_CORPUS_SHARE = 0.2  # of the labelled clips
+SMALL_CORPUS_REPEATS, ORDINARY_REPEATS = 4, 2  # in an epoch
 
 
 class Clip(NamedTuple):
@@ -37,11 +38,16 @@ def speech_clips(
 
 
 def epoch_rows(clips: Sequence[Clip]) -> list[int]:
-    """Every clip, and a small labelled corpus twice, lest one language and studio decide all."""
-    corpora = {row: corpus_of(c.speaker) for row, c in enumerate(clips) if c.label is not None}
-    sizes = Counter(corpora.values())
-    small = [row for row in corpora if sizes[corpora[row]] < SMALL_CORPUS_SHARE * len(corpora)]
-    return [*range(len(clips)), *small]
+    """Every clip, and those of small corpora again, lest one language and studio decide all."""
+    sizes = Counter(corpus_of(clip.speaker) for clip in clips if clip.label is not None)
+
+    def repeats(clip: Clip) -> int:
+        if clip.label is None:
+            return ORDINARY_REPEATS
+        is_small = sizes[corpus_of(clip.speaker)] < SMALL_CORPUS_SHARE * sizes.total()
+        return SMALL_CORPUS_REPEATS if is_small else 1
+
+    return [row for row, clip in enumerate(clips) for _ in range(repeats(clip))]
 
 
 def pieces(spans: Sequence[Span]) -> list[tuple[int, int]]:

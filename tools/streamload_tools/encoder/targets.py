@@ -15,7 +15,6 @@ COMPONENTS = 256
 TEACHER_C = 0.003
 TEACHER_SHARE = 0.5  # of a labelled clip's target
 SMOOTHING = 0.1
-ORDINARY_WEIGHT = 0.5
 PRIOR_CLIPS = 2  # a speaker's offset is shrunk as if this many more clips had shown none
 
 Indices = NDArray[np.intp]
@@ -35,9 +34,8 @@ def make_targets(
 ) -> Targets:
     """Turn the teacher's features into targets that say nothing of speaker or microphone.
 
-    Ordinary speech (label None) is not simply called `resting_label`, which would teach that
-    its kind of recording is at rest whatever is said. Each reader's average moves to the resting
-    class, and the teacher grades every clip by how it differs from that average.
+    Ordinary speech (label None) has only features to learn, with each reader's average moved to
+    the resting class. A label would teach that its kind of recording is at rest whatever is said.
     """
     names = sorted({label for label in labels if label is not None})
     is_labelled = np.array([label is not None for label in labels])
@@ -53,7 +51,7 @@ def make_targets(
     probabilities = teacher.fit(features[is_labelled], known).predict_proba(features)
     given = np.eye(len(names))[known] * (1 - SMOOTHING) + SMOOTHING / len(names)
     probabilities[is_labelled] += (1 - TEACHER_SHARE) * (given - probabilities[is_labelled])
-    weights = np.full(len(labels), ORDINARY_WEIGHT * (resting < len(names)))
+    weights = np.zeros(len(labels))
     weights[is_labelled] = len(known) / len(names) / np.bincount(known)[known]
     parts = probabilities, weights, _condensed(features)
     return Targets(*(part.astype(np.float32) for part in parts))

@@ -33,7 +33,7 @@ def teacher_features(clips: Sequence[Floats]) -> Floats:
     @torch.no_grad()
     def embed_group(group: list[Floats]) -> Floats:
         mels = np.stack([scaled(log_mel(clip)) for clip in group])
-        embeddings = embed(teacher(), torch.from_numpy(mels), last=POOLED_BLOCKS)
+        embeddings = embed(teacher(), torch.from_numpy(mels[:, None]), last=POOLED_BLOCKS)
         return embeddings.unflatten(1, (POOLED_BLOCKS, -1)).mean(dim=1).cpu().numpy()
 
     order = np.argsort([len(clip) for clip in clips], kind="stable")

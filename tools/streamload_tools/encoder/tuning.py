@@ -12,9 +12,10 @@ import torch
 from streamload import paths
 from streamload.errors import InputError
 from streamload.frontend.frames import Floats
-from streamload.models.encoder import Encoder
+from streamload.models.encoder import PIECE_FRAMES, Encoder
 from streamload.progress import track
 from streamload_tools.encoder.batches import Batch, batch_count, batches
+from streamload_tools.encoder.colouring import Colours
 from streamload_tools.encoder.device import device
 from streamload_tools.encoder.export import export
 from streamload_tools.encoder.segments import epoch_rows, speech_clips
@@ -22,10 +23,10 @@ from streamload_tools.encoder.student import Student
 from streamload_tools.encoder.targets import make_targets
 from streamload_tools.encoder.teacher import teacher_features
 from streamload_tools.encoder.whisper import code_digest, pretrained
-from streamload_tools.extraction.augment import Noises
+from streamload_tools.extraction.augment import Acoustics
 from streamload_tools.extraction.cache import digest, mark_used, store
 
-EPOCHS = 30
+EPOCHS = 24
 HEAD_BATCHES = 100
 WARM_UP_EPOCHS = 0.5
 DECAY_SHARE = 0.6
@@ -36,7 +37,7 @@ def fine_tune(
     labels: Sequence[str | None],
     speakers: Sequence[str],
     *,
-    noises: Noises,
+    acoustics: Acoustics,
     checkpoints: Path,
     epochs: int = EPOCHS,
     seed: int = 0,
@@ -52,15 +53,17 @@ def fine_tune(
         raise InputError("fine-tuning needs speech with two labels or more")
     rows = epoch_rows(clips)
     features = teacher_features([clip.samples for clip in clips])[rows]
-    sounds, labels, speakers = zip(*(clips[row] for row in rows), strict=True)
+    colours, repeated = Colours(clips), [clips[row] for row in rows]
+    sounds, labels, speakers = zip(*repeated, strict=True)
     targets = make_targets(features, labels, speakers, resting_label)
     student = Student(pretrained(halved=True), targets)
     optimiser = student.optimiser()
 
     def batches_of(epoch: int) -> Iterator[Batch]:
-        return batches(sounds, noises, np.random.default_rng([seed, epoch]))
+        return batches(repeated, acoustics, colours, np.random.default_rng([seed, epoch]))
 
-    run = digest(code_digest(), *sounds, *noises, labels, speakers, resting_label, epochs, seed)
+    recordings = (*sounds, *acoustics.noises, *acoustics.rooms)
+    run = digest(code_digest(), *recordings, labels, speakers, resting_label, epochs, seed)
     path = checkpoints / f"{run[:16]}.pt"
     done = _resume(path, student, optimiser) if path.is_file() else 0
     if not done:
@@ -72,7 +75,7 @@ def fine_tune(
         loss = _learn(student, optimiser, track(batches_of(epoch), title, steps), rates)
         _save(path, student, optimiser, epoch)
         print(f"{title}: loss {loss:.3f}", file=sys.stderr, flush=True)
-    return export(student.network, speakers)
+    return export(student.network, speakers, piece_frames=PIECE_FRAMES)
 
 
 def rate(elapsed_epochs: float, epochs: int) -> float:

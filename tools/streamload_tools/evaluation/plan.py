@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamload.errors import InputError
+from streamload.models.model import PRIORS
 from streamload_tools.extraction.augment import CONDITIONS
 
 
@@ -22,6 +23,8 @@ class EvaluationPlan:
     enrol: int = 0  # clips of each speaker to take as a baseline
     condition: str | None = None  # one of `CONDITIONS`, applied to the test clips
     noise: Sequence[str | Path] = ()  # the sounds of the noise condition; by default white noise
+    rooms: Sequence[str | Path] = ()  # the impulse responses of the room condition
+    prior: str = "everyday"
     windows: bool | None = None  # also score the live windows, as recordings do by default
     remove_speaker_means: bool = False
     scheduler: str | None = None  # the address of a Dask scheduler
@@ -39,5 +42,9 @@ class EvaluationPlan:
             raise InputError(f"--condition must be one of: {', '.join(CONDITIONS)}")
         if self.noise and self.condition != "noise":
             raise InputError("--noise gives the sounds for --condition noise")
+        if self.rooms and self.condition != "room":
+            raise InputError("--rooms gives the impulse responses for --condition room")
+        if self.prior not in PRIORS:
+            raise InputError(f"--prior must be {' or '.join(PRIORS)}, not {self.prior!r}")
         if self.enrol < 0:
             raise InputError("--enrol must be a number of clips, from 0 up")

@@ -14,7 +14,7 @@ from streamload.errors import InputError
 from streamload.features.window import HOP_FRAMES
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import Floats, Frames
-from streamload.messages import Prediction, Utterance
+from streamload.messages import Prediction, Scored, Utterance
 from streamload.models.encoder import Encoder
 from streamload.models.model import Model
 from streamload.models.score import Score, softmax
@@ -41,7 +41,7 @@ class Playback:
 
     windows: bool = True
     condition: str | None = None
-    noises: Sounds = field(default_factory=Sounds)
+    sounds: Sounds = field(default_factory=Sounds)
     seed: int = 0
     cache: Path = field(default_factory=paths.cache_dir)
 
@@ -51,7 +51,7 @@ class Playback:
         mark = fingerprint(frames)
         if self.condition and len(frames):
             rng = np.random.default_rng([int(mark, 16), self.seed])
-            altered = CONDITIONS[self.condition](samples_of(row), rng, self.noises.samples)
+            altered = CONDITIONS[self.condition](samples_of(row), rng, self.sounds.acoustics)
             key = digest(altered, front_end_digest())
             frames = cached(self.cache, key, lambda: analyse(altered))
         return frames, mark
@@ -99,7 +99,7 @@ def _variants(trial: Trial, row: Row) -> dict[str, Model]:
 def _predict(playback: Playback, trial: Trial) -> list[RowPrediction | Skipped]:
     encoder = trial.model.encoder and _CachedEncoder(trial.model.encoder, playback.cache)
     main = replace(trial.model, encoder=encoder)
-    _ = playback.noises.samples  # read here, or an unreadable one would be blamed on every row
+    _ = playback.sounds.acoustics  # read here, or an unreadable one would be blamed on every row
 
     @lru_cache(8)
     def baseline_of(speaker: str | None) -> Baseline:
@@ -131,8 +131,18 @@ def _play(
     row: Row, mark: str, frames: Frames, model: Model, baseline: Baseline | None, is_live: bool
 ) -> RowPrediction:
     (result,) = classify([frames], [model], name=STREAM, baseline=baseline)
-    answer = Answer(result.state, result.label, result.probabilities, result.members)
+    answer = _answer(result, model)._replace(members=result.members)
     return RowPrediction(row, mark, answer, _live(frames, model, baseline) if is_live else None)
+
+
+def _answer(message: Scored, model: Model) -> Answer:
+    """The published label, and the probabilities with their prior taken out."""
+    if not message.probabilities:
+        return Answer(message.state, message.label, None)
+    log_prior = model.log_prior(is_relative=message.baseline is not None)
+    odds = np.array(list(message.probabilities.values())) / np.exp(log_prior)
+    even = dict(zip(message.probabilities, (odds / odds.sum()).tolist(), strict=True))
+    return Answer(message.state, message.label, even)
 
 
 def _live(frames: Frames, model: Model, baseline: Baseline | None) -> LiveAnswers:
@@ -140,7 +150,7 @@ def _live(frames: Frames, model: Model, baseline: Baseline | None) -> LiveAnswer
     has_labelled_utterance = False
     for message in timeline([frames], [model], name=STREAM, baseline=baseline):
         if isinstance(message, Prediction):
-            utterances[-1].append(Answer(message.state, message.label, message.probabilities))
+            utterances[-1].append(_answer(message, model))
         elif isinstance(message, Utterance):
             utterances.append([])
             has_labelled_utterance |= message.label is not None

@@ -19,7 +19,13 @@ from streamload_tools.metrics import Bootstrap, confidence_bins, interval
 class Tally:
     """Scores predictions. `labels` are the choices, in the model's spelling; empty if unknown."""
 
-    def __init__(self, predictions: Sequence[RowPrediction], labels: Sequence[str]) -> None:
+    def __init__(
+        self,
+        predictions: Sequence[RowPrediction],
+        labels: Sequence[str],
+        resting: str | None = None,
+    ) -> None:
+        self.resting = resting
         self.predictions, self.labels = predictions, list(labels)
         self.dataset = Dataset([prediction.row for prediction in predictions])
         self._answers = [prediction.answer for prediction in predictions]
@@ -29,6 +35,7 @@ class Tally:
     def scores(self) -> Scores:
         figures = {"coverage": self._bootstrap.mean(self._is_covered)}
         figures |= self._against_truth() if self.labels else {}
+        figures |= self._against_rest() if self.resting else {}
         figures |= self._live_figures() if self._lives else {}
         scores = Scores(clips=len(self.predictions), clip_shares=self._shares(self._answers))
         for name, samples in figures.items():
@@ -47,7 +54,9 @@ class Tally:
         """Rows that lack the variant keep their main prediction, so both cover the same clips."""
         if not any(name in prediction.variants for prediction in self.predictions):
             return None
-        other = Tally([each.variants.get(name, each) for each in self.predictions], self.labels)
+        other = Tally(
+            [each.variants.get(name, each) for each in self.predictions], self.labels, self.resting
+        )
         variant = Variant(**msgspec.structs.asdict(other.scores()))
         if self.labels:
             difference = self._bootstrap.uar(other._hits * 1 - self._hits, self._truth)
@@ -91,6 +100,24 @@ class Tally:
             "covered_accuracy": bootstrap.mean(is_named_right, self._is_covered),
             "ece": bootstrap.ece(confidence, self._hits),
         }
+
+    def _against_rest(self) -> dict[str, NDArray]:
+        """Any label but the resting one counts as an emotion, a level of load too."""
+        mean, calm = self._bootstrap.mean, {None, self.resting}
+        named = np.array([answer.label for answer in self._answers], object)
+        truth = np.array(self.labels, object)[self._truth] if self.labels else self.resting
+        at_rest = np.broadcast_to(truth == self.resting, named.shape)
+        is_emotion = np.array([label not in calm for label in named])
+        figures = {"false_emotions": mean(is_emotion & at_rest, at_rest)}
+        if self.labels:
+            is_found = is_emotion & (named == truth)
+            figures["found_emotions"] = mean(is_found, ~at_rest)
+            figures["emotion_precision"] = mean(is_found, is_emotion)
+        if self._lives:
+            windows = [live.windows for live in self._lives]
+            false = [sum(w.label not in calm for w in own) for own in windows]
+            figures["window_false_emotions"] = mean(at_rest * false, at_rest * [*map(len, windows)])
+        return figures
 
     def _live_figures(self) -> dict[str, NDArray]:
         mean, lives = self._bootstrap.mean, self._lives

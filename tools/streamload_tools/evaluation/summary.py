@@ -60,7 +60,7 @@ def summarise(
         prediction for prediction in tally.predictions if voice(prediction.row) not in doubted
     ]
     if doubted and unseen and overlap.is_knowable:
-        report.unseen_only = Tally(unseen, tally.labels).scores()
+        report.unseen_only = Tally(unseen, tally.labels, tally.resting).scores()
     if count_speakers(source) == 1 and not is_split_given:
         report.caveats = [_about_one_speaker(source)]
     else:

@@ -1,6 +1,7 @@
 """What other voices, rooms and microphones do to a recording: at random, or as fixed tests."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import soxr
@@ -11,6 +12,7 @@ from streamload.frontend.frames import RATE_HZ, Floats
 SPEEDS = (0.85, 1.15)
 NOISE_SHARE, ROOM_SHARE, COLOUR_SHARE, BAND_SHARE = 0.5, 0.4, 0.8, 0.3
 SNRS_DB = (3.0, 30.0)
+MEASURED_ROOM_SHARE = 0.5  # of the rooms, if any were measured; the rest are made up
 RT60S_S = (0.1, 0.8)
 DIRECT_DB = (-3.0, 12.0)  # the direct sound above the reverberation
 COLOUR_KNOTS_HZ = (0, 120, 250, 500, 1000, 2000, 3500, 5500, 8000)
@@ -18,9 +20,16 @@ COLOUR_DB = 4.0
 GAINS_DB = (-20.0, 0.0)
 SUPPRESSIONS_DB, KNEES_DB = (5.0, 25.0), (8.0, 25.0)
 TELEPHONE_HZ = (300.0, 3400.0)
+BEFORE_DIRECT_SAMPLES = 16
 
 Rng = np.random.Generator
-Noises = Sequence[Floats]
+
+
+class Acoustics(NamedTuple):
+    """Recordings that make the alterations real. Without them, noise and rooms are made up."""
+
+    noises: Sequence[Floats] = ()
+    rooms: Sequence[Floats] = ()  # impulse responses
 
 
 def at_speed(samples: Floats, speed: float) -> Floats:
@@ -28,18 +37,21 @@ def at_speed(samples: Floats, speed: float) -> Floats:
     return soxr.resample(samples, RATE_HZ * speed, RATE_HZ, quality="MQ")
 
 
-def channel(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+def channel(samples: Floats, rng: Rng, acoustics: Acoustics) -> Floats:
     """A random room, background, microphone and gain. The length stays."""
     if rng.random() < ROOM_SHARE:
-        samples = _reverberate(samples, rng, rng.uniform(*RT60S_S), rng.uniform(*DIRECT_DB))
+        if acoustics.rooms and rng.random() < MEASURED_ROOM_SHARE:
+            samples = room(samples, rng, acoustics)
+        else:
+            samples = _reverberate(samples, rng, rng.uniform(*RT60S_S), rng.uniform(*DIRECT_DB))
     if rng.random() < NOISE_SHARE:
         # One time in five a plain hiss, the commonest noise of cheap microphones.
-        sounds = noises if rng.random() < 0.8 else ()
+        sounds = acoustics.noises if rng.random() < 0.8 else ()
         samples = _add_noise(samples, rng, sounds, rng.uniform(*SNRS_DB))
-    return microphone(samples, rng)
+    return microphone(samples, rng, acoustics)
 
 
-def microphone(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+def microphone(samples: Floats, rng: Rng, acoustics: Acoustics) -> Floats:
     """A random frequency response, band and gain."""
     knots_db = rng.normal(0, COLOUR_DB, len(COLOUR_KNOTS_HZ)) * (rng.random() < COLOUR_SHARE)
     band_hz = None
@@ -65,27 +77,31 @@ def suppress(log_mel: Floats, rng: Rng) -> Floats:
     return (log_mel - rng.uniform(*SUPPRESSIONS_DB) * nearness).astype(np.float32)
 
 
-def noise(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
-    """One of `noises`, or white noise if there are none, 10 dB below the clip."""
-    return _add_noise(samples, rng, noises, snr_db=10.0)
+def noise(samples: Floats, rng: Rng, acoustics: Acoustics) -> Floats:
+    """One of the noises, or white noise if there are none, 10 dB below the clip."""
+    return _add_noise(samples, rng, acoustics.noises, snr_db=10.0)
 
 
-def room(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
-    """Reverberation with an RT60 of 0.5 s, as loud as the direct sound."""
-    return _reverberate(samples, rng, rt60_s=0.5, direct_db=0.0)
+def room(samples: Floats, rng: Rng, acoustics: Acoustics) -> Floats:
+    """One of the rooms or, if there are none, an RT60 of 0.5 s as loud as the direct sound."""
+    if not acoustics.rooms:
+        return _reverberate(samples, rng, rt60_s=0.5, direct_db=0.0)
+    impulse = acoustics.rooms[int(rng.integers(len(acoustics.rooms)))]
+    impulse = impulse[max(0, int(np.abs(impulse).argmax()) - BEFORE_DIRECT_SAMPLES) :]
+    return _convolve(samples, impulse * _ratio(np.ones(1, np.float32), impulse, 0.0))
 
 
-def telephone(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+def telephone(samples: Floats, rng: Rng, acoustics: Acoustics) -> Floats:
     """The band of a line sampled at 8 kHz: 300 to 3400 Hz, and nothing above 4 kHz."""
     return _filter(samples, lambda hz: _band(hz, *TELEPHONE_HZ))
 
 
-def quiet(samples: Floats, rng: Rng, noises: Noises = ()) -> Floats:
+def quiet(samples: Floats, rng: Rng, acoustics: Acoustics) -> Floats:
     """20 dB quieter."""
     return samples * np.float32(0.1)
 
 
-CONDITIONS: dict[str, Callable[[Floats, Rng, Noises], Floats]] = {
+CONDITIONS: dict[str, Callable[[Floats, Rng, Acoustics], Floats]] = {
     "noise": noise,
     "room": room,
     "telephone": telephone,
@@ -93,11 +109,11 @@ CONDITIONS: dict[str, Callable[[Floats, Rng, Noises], Floats]] = {
 }
 
 
-def _add_noise(samples: Floats, rng: Rng, noises: Noises, snr_db: float) -> Floats:
+def _add_noise(samples: Floats, rng: Rng, noises: Sequence[Floats], snr_db: float) -> Floats:
     added = np.zeros_like(samples)
     if len(noises):
         sound = noises[int(rng.integers(len(noises)))]
-        added = np.resize(np.roll(sound, rng.integers(len(sound))), len(samples))
+        added = sound[(np.arange(len(samples)) - rng.integers(len(sound))) % len(sound)]
     if not added.any():  # recordings of short sounds are padded with digital silence
         added = rng.standard_normal(len(samples), dtype=np.float32)
     return samples + added * _ratio(samples, added, -snr_db)
@@ -109,7 +125,11 @@ def _reverberate(samples: Floats, rng: Rng, rt60_s: float, direct_db: float) -> 
     impulse = rng.standard_normal(taps, dtype=np.float32) * decay
     impulse *= _ratio(np.ones(1, np.float32), impulse, -direct_db)
     impulse[0] = 1
-    size = fft.next_fast_len(len(samples) + taps, real=True)
+    return _convolve(samples, impulse)
+
+
+def _convolve(samples: Floats, impulse: Floats) -> Floats:
+    size = fft.next_fast_len(len(samples) + len(impulse), real=True)
     return fft.irfft(fft.rfft(samples, size) * fft.rfft(impulse, size), size)[: len(samples)]
 
 

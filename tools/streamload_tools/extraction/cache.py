@@ -44,7 +44,7 @@ def file_digest(path: Path) -> str:
     return _file_digest(path, status.st_size, status.st_mtime_ns)
 
 
-@lru_cache(maxsize=256)  # a long recording may have thousands of segments
+@lru_cache(maxsize=1024)  # a long recording may have thousands of segments
 def _file_digest(path: Path, size: int, modified_ns: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

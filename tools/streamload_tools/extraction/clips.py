@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -32,21 +32,22 @@ FINGERPRINT_LENGTH = 10
 
 @dataclass(frozen=True)
 class Sounds:
-    """Recordings that alter clips, such as noises to mix in."""
+    """The recordings that alter clips: noises to mix in, and rooms' impulse responses."""
 
-    rows: Sequence[Row] = ()
+    noises: Sequence[Row] = ()
+    rooms: Sequence[Row] = ()
 
     @cached_property
-    def samples(self) -> list[Floats]:
-        return [samples_of(row) for row in self.rows]
+    def acoustics(self) -> augment.Acoustics:
+        return augment.Acoustics(*map(_samples_of_each, (self.noises, self.rooms)))
 
     @cached_property
     def digest(self) -> str:
-        return digest(*map(_content, self.rows))
+        return digest(*map(_content, self.noises), "rooms", *map(_content, self.rooms))
 
-    def __reduce__(self) -> tuple[type["Sounds"], tuple[Sequence[Row]]]:
+    def __reduce__(self) -> tuple[type["Sounds"], tuple[Sequence[Row], Sequence[Row]]]:
         """A worker reads the files itself, if it finds that it needs them."""
-        return Sounds, (self.rows,)
+        return Sounds, (self.noises, self.rooms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ class ClipExtractor:
     window_frames: int = WINDOW_FRAMES
     altered_copies: int = 0
     seed: int = 0
-    noises: Sounds = field(default_factory=Sounds)
+    sounds: Sounds = field(default_factory=Sounds)
     is_gated: bool = True  # if not, all sound counts as speech, as examples of noise need
     cache: Path = field(default_factory=paths.cache_dir)
 
@@ -87,12 +88,12 @@ class ClipExtractor:
         return copies
 
     def _altered(self, row: Row, number: int) -> Frames:
-        draw = digest(_content(row), number, self.seed, self.noises.digest)
+        draw = digest(_content(row), number, self.seed, self.sounds.digest)
 
         def alter() -> Frames:
             rng = np.random.default_rng(int(draw, 16))
             faster = augment.at_speed(samples_of(row), rng.uniform(*SPEEDS))
-            return analyse(augment.channel(faster, rng, self.noises.samples))
+            return analyse(augment.channel(faster, rng, self.sounds.acoustics))
 
         return cached(self.cache, digest(draw, _augmentation_digest(), front_end_digest()), alter)
 
@@ -131,6 +132,16 @@ def frames_of(row: Row, cache: Path | None = None) -> Frames:
         return np.concatenate([no_frames(), *analyse_chunks(chunks)])
 
     return cached(cache or paths.cache_dir(), digest(_content(row), front_end_digest()), analysed)
+
+
+@lru_cache(maxsize=2)
+def _decoded(spans: tuple[tuple[Path, float | None, float | None, str], ...]) -> list[Floats]:
+    return [read(path, start_s=start_s, end_s=end_s) for path, start_s, end_s, _ in spans]
+
+
+def _samples_of_each(rows: Sequence[Row]) -> list[Floats]:
+    """Each of a worker's jobs brings the same sounds, which may be hours long."""
+    return _decoded(tuple((r.path, r.start_s, r.end_s, _content(r)) for r in rows if r.path))
 
 
 def samples_of(row: Row) -> Floats:

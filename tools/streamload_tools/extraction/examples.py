@@ -71,15 +71,17 @@ def extract(
     *,
     ordinary: Sequence[Row] = (),
     noise: Sequence[Row] = (),
+    rooms: Sequence[Row] = (),
 ) -> Examples:
     """Compute every row's features, or fetch them from the cache."""
     if dataset.features is not None:
         pairs = zip(dataset.rows, dataset.features, strict=True)
         clips = [[ClipFeatures(row, row_fingerprint(own), own[None])] for row, own in pairs]
         return Examples(dataset, clips, None, list(dataset.feature_names or ()))
-    sounds = _readable(noise)
+    sounds, responses = _readable(noise), _readable(rooms)
+    altering = Sounds(tuple(sounds.rows), tuple(responses.rows))
     extractor = ClipExtractor(
-        encoder, options.window_frames, options.augment, options.seed, Sounds(tuple(sounds.rows))
+        encoder, options.window_frames, options.augment, options.seed, altering
     )
     dataset, clips = _extract_all(extractor, dataset, "Analysing clips")
     at_rest, resting = _extract_all(extractor, Dataset(ordinary), "Analysing ordinary speech")
@@ -87,7 +89,9 @@ def extract(
     if noise and not noises:
         message = "no --noise sound is long enough to score, so none is learned as one to reject"
         warn(message)
-    dataset = replace(dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped])
+    dataset = replace(
+        dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped, *responses.skipped]
+    )
     return Examples(dataset, clips, encoder, list(MODEL_MEASURES), resting, list(chain(*noises)))
 
 

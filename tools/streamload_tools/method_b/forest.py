@@ -7,6 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from streamload.frontend.frames import Floats
+from streamload_tools.method_b.discriminants import SPACES, axes_of
 from streamload_tools.method_b.member import Labels, Member, graph
 
 TREES = 60
@@ -14,25 +15,26 @@ MOST_ROWS_A_TREE = 1500
 
 
 class Forest:
-    def __init__(self, fitted: RandomForestClassifier) -> None:
-        self._fitted = fitted
+    def __init__(self, axes: Floats, fitted: RandomForestClassifier) -> None:
+        self._axes, self._fitted = axes, fitted
 
     def probabilities(self, components: Floats) -> Floats:
-        return self._fitted.predict_proba(components).astype(np.float32)
+        return self._fitted.predict_proba(components @ self._axes).astype(np.float32)
 
     def onnx(self) -> bytes:
         """A regression on the class shares, since ONNX's classifier treats two classes apart."""
         trees = [_attributes(*numbered) for numbered in enumerate(self._fitted.estimators_)]
         node = make_node(
             "TreeEnsembleRegressor",
-            ["components"],
+            ["projected"],
             ["probabilities"],
             domain="ai.onnx.ml",
             aggregate_function="AVERAGE",
             n_targets=self._fitted.n_classes_,
             **{name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]},
         )
-        return graph([node], {}, self._fitted.n_features_in_, self._fitted.n_classes_)
+        nodes = [make_node("MatMul", ["components", "axes"], ["projected"]), node]
+        return graph(nodes, {"axes": self._axes}, len(self._axes), self._fitted.n_classes_)
 
 
 def _attributes(number: int, estimator: DecisionTreeClassifier) -> dict[str, NDArray]:
@@ -58,7 +60,7 @@ def _attributes(number: int, estimator: DecisionTreeClassifier) -> dict[str, NDA
     }
 
 
-def _fit(components: Floats, labels: Labels, seed: int, *, leaves: int) -> Forest:
+def _fit(components: Floats, labels: Labels, seed: int, *, leaves: int, space: str) -> Forest:
     forest = RandomForestClassifier(
         TREES,
         max_leaf_nodes=leaves,
@@ -66,7 +68,10 @@ def _fit(components: Floats, labels: Labels, seed: int, *, leaves: int) -> Fores
         class_weight="balanced",
         random_state=seed,
     )
-    return Forest(forest.fit(components, labels))
+    axes = axes_of(space, components, labels)
+    return Forest(axes, forest.fit(components @ axes, labels))
 
 
-FOREST = Member(_fit, [{"leaves": 16}, {"leaves": 64}])
+FOREST = Member(
+    _fit, [{"leaves": leaves, "space": space} for space in SPACES for leaves in (16, 64)]
+)

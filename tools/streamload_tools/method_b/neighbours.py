@@ -6,6 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import KNeighborsClassifier
 
 from streamload.frontend.frames import Floats
+from streamload_tools.method_b.discriminants import SPACES, axes_of
 from streamload_tools.method_b.member import Labels, Member, graph
 
 # An equal number for each class balances the vote, and bounds the model's size and cost.
@@ -14,18 +15,18 @@ FEWEST_POINTS = 8
 
 
 class Neighbours:
-    def __init__(self, points: Floats, labels: Labels, k: int) -> None:
-        self._points, self._labels, self._k = points, labels, k
+    def __init__(self, axes: Floats, points: Floats, labels: Labels, k: int) -> None:
+        self._axes, self._points, self._labels, self._k = axes, points, labels, k
         self._vote = KNeighborsClassifier(k, algorithm="brute").fit(points, labels)
 
     def probabilities(self, components: Floats) -> Floats:
-        return self._vote.predict_proba(components).astype(np.float32)
+        return self._vote.predict_proba(components @ self._axes).astype(np.float32)
 
     def onnx(self) -> bytes:
         """The nearest points p to x are those with the greatest x.p - p.p / 2."""
         classes = len(self._vote.classes_)
         constants = {
-            "points": self._points.astype(np.float32),
+            "points": (self._points @ self._axes.T).astype(np.float32),
             "bias": -np.square(self._points).sum(axis=1, dtype=np.float32) / 2,
             "k": np.array([self._k], np.int64),
             "ballots": np.eye(classes, dtype=np.float32)[self._labels],
@@ -36,7 +37,7 @@ class Neighbours:
             make_node("Gather", ["ballots", "nearest"], ["votes"]),
             make_node("ReduceMean", ["votes"], ["probabilities"], axes=[1], keepdims=0),
         ]
-        return graph(nodes, constants, self._points.shape[1], classes)
+        return graph(nodes, constants, len(self._axes), classes)
 
 
 def _condense(points: Floats, count: int, seed: int) -> Floats:
@@ -47,12 +48,13 @@ def _condense(points: Floats, count: int, seed: int) -> Floats:
     return means.fit(distinct).cluster_centers_
 
 
-def _fit(components: Floats, labels: Labels, seed: int, *, k: int) -> Neighbours:
-    sizes = np.bincount(labels)
+def _fit(components: Floats, labels: Labels, seed: int, *, k: int, space: str) -> Neighbours:
+    axes = axes_of(space, components, labels)
+    components, sizes = components @ axes, np.bincount(labels)
     count = int(np.clip(sizes.min(), FEWEST_POINTS, MOST_POINTS))
     kept = [_condense(components[labels == label], count, seed) for label in range(len(sizes))]
     kept_labels = np.repeat(np.arange(len(sizes)), [len(points) for points in kept])
-    return Neighbours(np.concatenate(kept), kept_labels, min(k, len(kept_labels) // 2))
+    return Neighbours(axes, np.concatenate(kept), kept_labels, min(k, len(kept_labels) // 2))
 
 
-KNN = Member(_fit, [{"k": 20}, {"k": 9}])
+KNN = Member(_fit, [{"k": k, "space": space} for space in SPACES for k in (30, 9)])

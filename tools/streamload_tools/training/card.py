@@ -7,8 +7,17 @@ from importlib.resources import files
 from streamload.corpora.dataset import Dataset
 from streamload.models.model import Model
 
+UNTESTED = "It has learned those voices, tasks and microphones, and is untested on any others."
 
-def card(model: Model, dataset: Dataset, caveats: Sequence[str], *, is_out_of_fold: bool) -> str:
+
+def card(
+    model: Model,
+    dataset: Dataset,
+    caveats: Sequence[str],
+    notes: str | None = None,
+    *,
+    is_out_of_fold: bool,
+) -> str:
     spec, counts = model.spec, Counter(row.label for row in dataset.rows)
     held = f"out of fold by {dataset.grouping}" if is_out_of_fold else "on one validation set"
     lines = [
@@ -17,7 +26,7 @@ def card(model: Model, dataset: Dataset, caveats: Sequence[str], *, is_out_of_fo
         *(f"**{_text(caveat)}**\n" for caveat in [*_at_chance(model), *caveats]),
         f"A streamload model, trained on {len(dataset)} examples from "
         f"{', '.join(map(_text, spec.corpora))} ({len(spec.speakers)} named speakers).",
-        "It has learned those voices, tasks and microphones, and is untested on any others.",
+        f"\n{notes.strip()}\n\n## In training" if notes else UNTESTED,
         "",
         "| Label | Examples |",
         "|---|---|",

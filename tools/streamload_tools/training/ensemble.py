@@ -12,7 +12,7 @@ from streamload.models import method_a
 from streamload.models.ensemble import Ensemble
 from streamload.models.heads import LabelHead
 from streamload.models.score import softmax
-from streamload.models.stages import Blend, Decision
+from streamload.models.stages import Blend
 from streamload.onnx_session import Graph
 from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
@@ -22,9 +22,15 @@ from streamload_tools.training import members
 from streamload_tools.training.blend import blend_out_of_fold, fit_blend
 from streamload_tools.training.chance import beats_chance
 from streamload_tools.training.decision import fit_decision, fit_novelty
+from streamload_tools.training.prior import everyday_prior, own_prior
+from streamload_tools.training.relative import against_baselines
 from streamload_tools.training.windows import Indices, Mask, Windows
 
 MOST_EXTRA_WINDOWS = 5000  # live and altered windows to validate on, beside each clip's result
+MOST_ORDINARY_WINDOWS = 4000
+# Held-out speakers share their corpus's microphones, words and style of acting, and strangers do
+# not. On a corpus that was left out whole, logits are too large by about this factor.
+STRANGER_TEMPERATURE = 1.3
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,27 @@ class FittedEnsemble:
     beats_chance: bool
 
 
+@dataclass(frozen=True)
+class InnerFolds:
+    """Each array has an entry for every window."""
+
+    folds: list[Mask]
+    is_scored: Mask  # within a fold, and among those that are validated on
+    hmms: Floats | None = None  # what method A said out of fold: (windows, members, classes)
+
+    def where(self, chosen: Mask) -> "InnerFolds":
+        hmms = None if self.hmms is None else self.hmms[chosen]
+        return InnerFolds([fold[chosen] for fold in self.folds], self.is_scored[chosen], hmms)
+
+    def splits(self) -> list[tuple[Mask, Mask]]:
+        """The windows to train on and those to score, for each fold that has any to score."""
+        return [(~fold, held) for fold in self.folds if (held := fold & self.is_scored).any()]
+
+    def training(self, windows: Windows) -> Windows:
+        """A single validation set never trains the finished members."""
+        return windows[~self.folds[0]] if len(self.folds) == 1 else windows
+
+
 def fit_ensemble(
     windows: Windows,
     folds: list[Mask],
@@ -44,42 +71,114 @@ def fit_ensemble(
     selection: Selection | None,
     resting: int | None,
     noise: Floats | None,
+    is_relative: bool,
     seed: int,
 ) -> FittedEnsemble:
-    held, fold_of, grids, of_a = _validate(windows, folds, selection, seed)
-    best = {name: _best_setting(held, grid) for name, grid in grids.items()}
+    """A relative ensemble comes with a plain one, for speakers who have no baseline."""
+    inner = _inner_folds(windows, folds, selection, seed)
+    plain = _fit_method_b(windows, inner, resting, noise, seed)
+    hmms = members.fit_hmms(inner.training(windows), selection, seed) if selection else None
+    ensemble = replace(plain.ensemble, method_a=hmms)
+    if not is_relative or resting is None:
+        return replace(plain, ensemble=ensemble)
+    changes, chosen = against_baselines(windows, resting, seed)
+    relative = _fit_method_b(
+        changes[chosen], inner.where(chosen), resting, None, seed, is_relative=True
+    )
+    return replace(
+        plain if windows.is_ordinary.any() else relative,  # the one that is used by default
+        ensemble=replace(ensemble, relative=relative.ensemble),
+        without_method_a=replace(plain.without_method_a, relative=relative.without_method_a),
+    )
+
+
+def _inner_folds(
+    windows: Windows, folds: list[Mask], selection: Selection | None, seed: int
+) -> InnerFolds:
+    if not (np.any(folds, axis=0) & windows.is_ordinary).any():  # the prior needs some of it
+        folds = [folds[0] | windows.is_ordinary, *folds[1:]]
+    is_held = np.any(folds, axis=0)
+    extra = windows.sample(
+        is_held & ~windows.in_result & ~windows.is_ordinary, MOST_EXTRA_WINDOWS, seed
+    )
+    ordinary = windows.sample(is_held & windows.is_ordinary, MOST_ORDINARY_WINDOWS, seed)
+    inner = InnerFolds(folds, is_held & windows.in_result | extra | ordinary)
+    if selection is None:
+        return inner
+    hmms = np.zeros((len(windows), len(method_a.MEMBERS), selection.classes), np.float32)
+
+    def score(split: tuple[Mask, Mask]) -> None:
+        hmms[split[1]] = members.try_hmms(windows[split[0]], windows[split[1]], selection, seed)
+
+    with ThreadPoolExecutor() as threads:  # the frames are too large to send to workers
+        list(threads.map(score, inner.splits()))
+    return replace(inner, hmms=hmms)
+
+
+def _fit_method_b(
+    windows: Windows,
+    inner: InnerFolds,
+    resting: int | None,
+    noise: Floats | None,
+    seed: int,
+    *,
+    is_relative: bool = False,
+) -> FittedEnsemble:
+    """Method B's members, blended with what method A said and without it."""
+    scored, (grids, fold_of) = windows[inner.is_scored], _try_grids(windows, inner, seed)
+    labelled = ~scored.is_ordinary
+    held, held_grids = scored[labelled], {name: grid[labelled] for name, grid in grids.items()}
+    best = {name: _best_setting(held, grid) for name, grid in held_grids.items()}
     settings = {name: MEMBERS[name].grid[index] for name, index in best.items()}
-    of_b = np.stack([grids[name][:, index] for name, index in best.items()], axis=1)
-    of_both = of_b if of_a is None else np.concatenate((of_b, of_a), axis=1)
+    of_b = of_both = np.stack([grids[name][:, index] for name, index in best.items()], axis=1)
+    if inner.hmms is not None:
+        of_both = np.concatenate((of_b, inner.hmms[inner.is_scored]), axis=1)
 
-    def combine(probabilities: Floats) -> tuple[Blend, Decision, Floats]:
-        count = len(set(held.clips))
-        clips, logits = held.by_clip(blend_out_of_fold(probabilities, held.labels, count, fold_of))
-        blend = fit_blend(probabilities, held.labels, count)
-        return blend, fit_decision(clips, logits, resting, seed), softmax(logits)
-
-    blend, decision, blended = combine(of_both)
-    if len(folds) == 1:  # a single validation set never trains the members
-        windows = windows[~folds[0]]
+    training = inner.training(windows)
     projection, classifiers = members.fit_classifiers(
-        *members.for_classifiers(windows, seed),
-        {name: [setting] for name, setting in settings.items()},
-        seed,
+        *members.for_classifiers(training, seed), {x: [one] for x, one in settings.items()}, seed
     )
     graphs = {name: Graph(classifier.onnx()) for name, (classifier,) in classifiers.items()}
-    novelty, head = (
-        fit_novelty(projection, windows.features, noise),
-        LabelHead(graphs, blend, decision),
-    )
-    ensemble = plain = Ensemble(projection, novelty, labels=head)
-    if selection:
-        ensemble = replace(ensemble, method_a=members.fit_hmms(windows, selection, seed))
-        plain = replace(plain, labels=LabelHead(graphs, *combine(of_b)[:2]))
-    clips, pooled = held.by_clip(of_both)
+    novelty = fit_novelty(projection, training.features, noise)
+
+    def blended(said: Floats) -> tuple[Ensemble, Floats]:
+        count = len(set(held.clips))
+        temperature = np.float32(STRANGER_TEMPERATURE if scored.is_ordinary.any() else 1)
+        logits = blend_out_of_fold(said[labelled], held.labels, count, fold_of[labelled])
+        clips, logits = held.by_clip(logits / temperature)
+        blend = fit_blend(said[labelled], held.labels, count)
+        blend = Blend(blend.weights / temperature, blend.bias / temperature)
+        decision = fit_decision(clips, logits, resting, seed)
+        prior = own_prior(training.labels[training.in_result], decision.thresholds)
+        if resting is not None and scored.is_ordinary.any():
+            corpora = scored[~labelled].of_rows("corpus")
+            prior = everyday_prior(
+                blend.logits(said[~labelled]), corpora, resting, is_relative=is_relative
+            )
+        head = LabelHead(graphs, blend, decision, prior)
+        return Ensemble(projection, novelty, labels=head), softmax(logits)
+
+    ensemble, probabilities = blended(of_both)
+    clips, pooled = held.by_clip(of_both[labelled])
     by_member = dict(zip([*MEMBERS, *method_a.MEMBERS], pooled.swapaxes(0, 1), strict=False))
-    is_useful = _beats_chance_untuned(held, grids, is_cross_validated=len(folds) > 1)
-    by_member["blend"] = blended
-    return FittedEnsemble(ensemble, plain, settings, clips, by_member, is_useful)
+    return FittedEnsemble(
+        ensemble,
+        ensemble if inner.hmms is None else blended(of_b)[0],
+        settings,
+        clips,
+        by_member | {"blend": probabilities},
+        _beats_chance_untuned(held, held_grids, is_cross_validated=len(inner.folds) > 1),
+    )
+
+
+def _try_grids(windows: Windows, inner: InnerFolds, seed: int) -> tuple[dict[str, Floats], Indices]:
+    """For the scored windows in their own order: what every setting said, and the fold of each."""
+    splits = inner.splits()
+    jobs = [(*members.for_classifiers(windows[a], seed), windows.features[b]) for a, b in splits]
+    tried = parallel.run(partial(members.try_classifiers, seed), jobs, "Tuning members")
+    order = np.argsort(np.concatenate([np.flatnonzero(held) for _, held in splits]))
+    fold_of = np.repeat(np.arange(len(splits)), [held.sum() for _, held in splits])[order]
+    return {x: np.concatenate([fold[x] for fold in tried])[order] for x in MEMBERS}, fold_of
 
 
 def _beats_chance_untuned(
@@ -94,30 +193,6 @@ def _beats_chance_untuned(
     return beats_chance(
         clips.labels, pooled.argmax(axis=1), clips.groups, is_cross_validated=is_cross_validated
     )
-
-
-def _validate(
-    windows: Windows, folds: list[Mask], selection: Selection | None, seed: int
-) -> tuple[Windows, Indices, dict[str, Floats], Floats | None]:
-    """The held-out windows in their own order, the fold of each, and what B and A said."""
-    is_extra = np.any(folds, axis=0) & ~windows.in_result & ~windows.is_ordinary
-    is_scored = windows.in_result | windows.sample(is_extra, MOST_EXTRA_WINDOWS, seed)
-    pairs = [(~fold, np.flatnonzero(fold & is_scored)) for fold in folds]
-    pairs = [(rest, held) for rest, held in pairs if len(held)]
-    rows = np.concatenate([held for _, held in pairs])
-    fold_of, order = np.repeat(np.arange(len(pairs)), [len(x) for _, x in pairs]), np.argsort(rows)
-    jobs = [(*members.for_classifiers(windows[a], seed), windows.features[b]) for a, b in pairs]
-    tried = parallel.run(partial(members.try_classifiers, seed), jobs, "Tuning members")
-    grids = {name: np.concatenate([fold[name] for fold in tried])[order] for name in MEMBERS}
-    of_a = None
-    if selection:
-        with ThreadPoolExecutor() as threads:  # its frames are too large to send to workers
-            futures = [
-                threads.submit(members.try_hmms, windows[a], windows[b], selection, seed)
-                for a, b in pairs
-            ]
-        of_a = np.concatenate([future.result() for future in futures])[order]
-    return windows[rows[order]], fold_of[order], grids, of_a
 
 
 def _best_setting(held: Windows, grid: Floats) -> int:

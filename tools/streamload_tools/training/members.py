@@ -14,7 +14,7 @@ from streamload_tools.method_b.member import Classifier, Setting
 from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.training.windows import Indices, Windows
 
-ORDINARY_SHARE = 0.01  # unlabelled speech, as a share of the resting label's own windows
+ORDINARY_SHARE = 0.03  # unlabelled speech, as a share of the resting label's own windows
 MOST_HMM_WINDOWS = 2400
 
 

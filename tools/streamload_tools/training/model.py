@@ -21,6 +21,7 @@ from streamload_tools.metrics import uar
 from streamload_tools.options import Options
 from streamload_tools.training.ensemble import FittedEnsemble, fit_ensemble
 from streamload_tools.training.members import select_features
+from streamload_tools.training.relative import BASELINE_SHARE
 from streamload_tools.training.splits import validation_folds
 from streamload_tools.training.validation import check_validation
 from streamload_tools.training.windows import Indices, Windows
@@ -65,7 +66,7 @@ def fit(
     dataset = examples.dataset
     check_labels(dataset)
     labels = dataset.labels
-    resting = resting_label(dataset, options, needed=bool(examples.ordinary))
+    resting = resting_label(dataset, options, needed=bool(examples.ordinary) or options.relative)
     windows = Windows.of(examples, labels, resting)
     if validation is None:
         folds = validation_folds(windows, labels, dataset.grouping, options.seed)
@@ -82,6 +83,7 @@ def fit(
         selection=selection,
         resting=None if resting is None else labels.index(resting),
         noise=noise,
+        is_relative=options.relative,
         seed=options.seed,
     )
     others = dict(_speaking_tasks(examples, options, validation)) if by_speaking_task else {}
@@ -161,6 +163,8 @@ def _describe(
         labels=examples.dataset.labels,
         resting_label=resting,
         window_s=seconds(options.window_frames),
+        baseline_share=BASELINE_SHARE * options.relative,
+        needs_baseline=options.relative and not examples.ordinary,
         has_encoder=examples.encoder is not None,
         has_method_a=pooled.ensemble.method_a is not None,
         measures=examples.measures,

@@ -63,6 +63,10 @@ class Windows:
         """The windows that make up a labelled clip's one result."""
         return ~self.is_live & self.is_plain & ~self.is_ordinary
 
+    def of_rows(self, attribute: str) -> NDArray[np.str_]:
+        """Each window's `corpus` or `person`; empty where its row has none."""
+        return np.array([getattr(clip.row, attribute) or "" for clip in self.sources])
+
     def sample(self, among: Mask, most: int, seed: int) -> Mask:
         """At most `most` of the windows in `among`."""
         chosen = np.zeros(len(self), bool)
