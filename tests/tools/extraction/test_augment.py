@@ -66,7 +66,7 @@ def test_a_channel_keeps_length_and_type_and_follows_its_seed(samples):
 def test_suppression_lowers_the_floor_and_leaves_the_voice():
     bands = np.full((100, 80), -60, np.float32)
     bands[30:70] = -20
-    change = augment.suppress(bands, rng(), Acoustics()) - bands
+    change = augment.suppress(bands, rng()) - bands
     assert change[:25].max() <= -5
     assert not change[35:65].any()
 

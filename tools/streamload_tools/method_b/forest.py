@@ -61,10 +61,12 @@ def _attributes(number: int, estimator: DecisionTreeClassifier) -> dict[str, NDA
 
 
 def _fit(components: Floats, labels: Labels, seed: int, *, leaves: int, space: str) -> Forest:
+    rows = min(len(labels), MOST_ROWS_A_TREE)
     forest = RandomForestClassifier(
         TREES,
         max_leaf_nodes=leaves,
-        max_samples=min(len(labels), MOST_ROWS_A_TREE),
+        min_samples_leaf=max(1, rows // leaves),  # or a rare class shrinks to its points
+        max_samples=rows,
         class_weight="balanced",
         random_state=seed,
     )

@@ -57,4 +57,4 @@ def _fit(components: Floats, labels: Labels, seed: int, *, k: int, space: str) -
     return Neighbours(axes, np.concatenate(kept), kept_labels, min(k, len(kept_labels) // 2))
 
 
-KNN = Member(_fit, [{"k": k, "space": space} for space in SPACES for k in (30, 9)])
+KNN = Member(_fit, [{"k": k, "space": space} for space in SPACES for k in (20, 9)])
