@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from streamload.api.learning import evaluate, train
     from streamload.api.recordings import classify, classify_files, timeline
     from streamload.api.stream import Stream
-    from streamload.messages import Marker, Prediction, Prosody, Result, Status, Utterance
+    from streamload.messages import Episode, Marker, Prediction, Prosody, Result, Status, Utterance
     from streamload.outputs.exports import export
     from streamload.transport.subscriber import AsyncSubscriber, Subscriber
 
@@ -26,6 +26,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "AsyncSubscriber",
+    "Episode",
     "InputError",
     "Marker",
     "Prediction",
@@ -51,7 +52,7 @@ _MODULES = {
     "api.learning": ("evaluate", "train"),
     "api.recordings": ("classify", "classify_files", "timeline"),
     "api.stream": ("Stream",),
-    "messages": ("Marker", "Prediction", "Prosody", "Result", "Status", "Utterance"),
+    "messages": ("Episode", "Marker", "Prediction", "Prosody", "Result", "Status", "Utterance"),
     "outputs.exports": ("export",),
     "transport.subscriber": ("AsyncSubscriber", "Subscriber"),
 }

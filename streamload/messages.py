@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 PROTOCOL_VERSION = 1
+AFFECT = ("arousal", "valence")  # from -1 to 1, in the `values` of a model that has labels too
 HIGH_AROUSAL = "high_arousal"
 
 StreamState = Literal["speech", "no_speech", "dead_input", "device_lost", "paused", "ended"]
@@ -67,6 +68,9 @@ class Result(Scored, kw_only=True):
     speech_s: float = 0.0  # how much speech it pools
     file: str | None = None  # as given
     row: str | None = None  # its name, if the file is a feature table
+    speaking_s: float | None = None  # with --voices or --turns, how long this person spoke
+    turns: int | None = None  # how many turns they took
+    answer_gap_s: float | None = None  # the median gap before they answer; negative if they cut in
 
 
 class Episode(Envelope, kw_only=True):
@@ -109,6 +113,12 @@ class Prosody(Envelope, kw_only=True):
     vs_baseline: dict[str, float | None] | None = None  # each minus the enrolled speaker's own
     speaker: str | None = None  # an enrolled name, or `s1`, `s2` and so on; null if not known
     baseline: str | None = None  # the name of the baseline applied
+
+    @property
+    def measures(self) -> dict[str, float | None]:
+        keys = self.__struct_fields__
+        names = keys[keys.index("pitch_hz") : keys.index("vs_baseline")]
+        return {name: getattr(self, name) for name in names}
 
 
 class Status(Envelope, kw_only=True):

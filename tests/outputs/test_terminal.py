@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from streamload.outputs.terminal import LiveView, line
-from support.published import marker, prediction, prosody, status, utterance
+from support.published import episode, marker, prediction, prosody, status, utterance
+
+NUMBERS = {"label": None, "probabilities": None, "values": {"effort": 61.5}}
 
 
 def drawn(*messages, height=40):
@@ -29,6 +31,19 @@ def drawn(*messages, height=40):
     [
         (prediction(), "prediction/emotion/mic/  1.5-4.5 s  anger 75%"),
         (utterance(state="uncertain", label=None), "uncertain (anger 75%)"),
+        (prediction(speaker="ada", values={"arousal": -0.001}), "ada: anger 75%  arousal 0.00"),
+        (prediction(**NUMBERS), "1.5-4.5 s  effort 61.50"),
+        (
+            prediction(**NUMBERS, state="uncertain", reason="no_baseline"),
+            "uncertain (no_baseline, see `streamload enrol`)  effort 61.50",
+        ),
+        (
+            prediction(state="uncertain", label=None, reason="weak_evidence"),
+            "uncertain (anger 75%; weak_evidence)",
+        ),
+        (episode(speaker="ada"), "episode/emotion/mic/  1.5 s  ada: anger starts"),
+        (episode(end_s=9), "1.5-9.0 s  anger ends (peak 0.75)"),
+        (status(baseline="ada"), "speech  -21 dB  baseline ada"),
         (prosody(), "prosody/mic/  pitch 212 Hz  loudness -24 dB  pauses 25%"),
         (status(clipping=True, dropped_frames=7), "speech  -21 dB  clipping  7 frames dropped"),
         (status(state="device_lost", level_db=None, hint="plug it in"), "device_lost  plug it in"),
@@ -51,6 +66,24 @@ def test_the_live_view_shows_level_state_and_a_bar_for_each_label():
     assert "state 2: mfcc_2, mfcc_1, mfcc_9" in title
     assert anger.split()[:2] == [">", "anger"]
     assert (anger.count("━"), neutral.count("━")) == (22, 6)
+
+
+def test_arousal_and_valence_grow_from_the_middle_and_other_values_are_plain():
+    *_, arousal, valence = drawn(prediction(values={"arousal": 0.4, "valence": -1.2}))
+    assert arousal.split() == ["arousal", "·" * 15 + "━" * 6 + "·" * 9, "0.40"]
+    assert valence.split() == ["valence", "━" * 15 + "·" * 15, "-1.20"]
+    assert drawn(prediction(**NUMBERS))[-1].split() == ["effort", "61.50"]
+
+
+def test_load_is_shown_from_low_to_high():
+    rows = drawn(prediction(label="low", probabilities={"high": 0.1, "low": 0.7, "medium": 0.2}))
+    assert [row[4:].split()[0] for row in rows[-3:]] == ["low", "medium", "high"]
+
+
+def test_an_episode_is_shown_until_it_ends():
+    starts = [episode(speaker="ada"), episode(speaker="bo")]
+    assert drawn(*starts)[-1].split() == ["episode:", "ada:", "anger,", "bo:", "anger"]
+    assert drawn(*starts, episode(speaker="ada", end_s=3))[-1].split()[1:] == ["bo:", "anger"]
 
 
 def test_labels_are_not_markup():

@@ -10,19 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from streamload.errors import InputError
-from streamload.messages import Envelope, Message, Prosody
+from streamload.messages import Message
 
 # A bridge's name, which is also its module's and its extra's, to the library that it imports.
 BRIDGES = {"websocket": "websockets", "osc": "pythonosc", "lsl": "pylsl", "mqtt": "paho"}
 
 Send = Callable[[Message], None]
-
-_NOT_MEASURES = (*Envelope.__struct_fields__, "start_s", "end_s", "vs_baseline")
-_MEASURES = [name for name in Prosody.__struct_fields__ if name not in _NOT_MEASURES]
-
-
-def measures(prosody: Prosody) -> dict[str, float | None]:
-    return {name: getattr(prosody, name) for name in _MEASURES}
 
 
 def resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:

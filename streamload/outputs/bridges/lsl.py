@@ -13,8 +13,8 @@ from xml.etree import ElementTree
 from typer import Option
 
 from streamload.errors import InputError, StreamloadError, warn
-from streamload.messages import Marker, Message, Prosody, Scored, Status, Utterance
-from streamload.outputs.bridges import Send, measures, path
+from streamload.messages import Episode, Marker, Message, Prosody, Scored, Status, Utterance
+from streamload.outputs.bridges import Send, path
 
 MAX_OUTLETS = 100  # each takes two threads and nine file descriptors
 DISCOVERY = ("127.0.0.1", 16571)
@@ -28,6 +28,9 @@ MachineAddresses = {}
 level = -3
 """
 MARKERS = "streamload/marker"
+EPISODES = "streamload/episode"
+EPISODE_CHANNELS = ["name", "phase", "task", "stream", "speaker"]
+DETAIL_CHANNELS = ["state", "reason", "speaker", "baseline"]
 
 
 @contextmanager
@@ -49,7 +52,9 @@ def connect(
         raise InputError("this needs liblsl 1.17.7 or newer: set PYLSL_LIB to its path") from error
     with nullcontext() if network else closing(_Loopback()) as loopback:
         outlets = _Outlets(pylsl, loopback)
-        outlets.find(MARKERS, "Markers", ["text"])  # a recorder must see it before the first mark
+        # These may first be needed late in a session, but a recorder must see them at its start.
+        outlets.find(MARKERS, "Markers", ["text"])
+        outlets.find(EPISODES, "Markers", EPISODE_CHANNELS)
         yield outlets.send
 
 
@@ -77,7 +82,7 @@ class _Outlets:
 
     def _offer(self, name: str, kind: str, labels: list[str]) -> Any:
         source_id = f"{name}@{socket.gethostname()}"  # lets an inlet follow through a restart
-        form = "string" if kind == "Markers" else "float32"
+        form = "string" if kind in ("Markers", "Details") else "float32"
         rate = self._pylsl.IRREGULAR_RATE
         info = self._pylsl.StreamInfo(name, kind, len(labels), rate, form, source_id)
         info.set_channel_labels(labels)
@@ -95,18 +100,28 @@ def _samples(message: Message) -> Iterator[tuple[str, str, Mapping[str, object]]
     """Each as the stream's name, its content type, and the channels by label."""
     name = path(message)
     match message:
-        case Scored(probabilities=dict(probabilities)):
-            yield name, "Probabilities", probabilities
-            if isinstance(message, Utterance):
-                yield f"{name}/label", "Markers", {"label": message.label or message.state}
+        case Scored():
+            if message.probabilities:
+                yield name, "Probabilities", message.probabilities
+                if isinstance(message, Utterance):
+                    yield f"{name}/label", "Markers", {"label": message.label or message.state}
+            if message.values:
+                yield f"{name}/values", "Values", message.values
+            yield f"{name}/details", "Details", _texts(message, DETAIL_CHANNELS)
+        case Episode():
+            yield EPISODES, "Markers", _texts(message, EPISODE_CHANNELS)
         case Prosody():
-            yield name, "Prosody", measures(message)
+            yield name, "Prosody", message.measures
             if message.vs_baseline:
                 yield f"{name}/vs_baseline", "Prosody", message.vs_baseline
         case Status():
             yield name, "Markers", {"state": message.state}
         case Marker():
             yield MARKERS, "Markers", {"text": message.text}
+
+
+def _texts(message: Message, keys: list[str]) -> dict[str, str]:
+    return {key: getattr(message, key) or "" for key in keys}
 
 
 class _Loopback:

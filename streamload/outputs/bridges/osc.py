@@ -12,7 +12,7 @@ from typer import Option
 
 from streamload.errors import warn
 from streamload.messages import Episode, Marker, Message, Prosody, Scored, Status
-from streamload.outputs.bridges import Send, host_port, measures, path, resolve
+from streamload.outputs.bridges import Send, host_port, path, resolve
 
 
 @contextmanager
@@ -59,19 +59,38 @@ def _bundle(message: Message) -> bytes:
 
 
 def _values(message: Message) -> dict[str, str | float | None]:
+    """The speaker comes first, so that a receiver knows whose the rest is."""
     match message:
         case Scored():
             return {
+                "speaker": message.speaker,
+                "baseline": message.baseline,
                 **_under("probabilities", message.probabilities),
+                **_under("values", message.values),
                 "cluster": message.cluster,
-                "label": message.label or message.state,
+                "reason": message.reason,
+                "label": message.label if message.state == "ok" else message.state,
             }
         case Episode():
-            return {message.phase: message.name}
+            return {
+                "speaker": message.speaker,
+                "peak": message.peak,
+                **_under("active", {message.name: int(message.phase == "start")}),
+                message.phase: message.name,
+            }
         case Prosody():
-            return {**measures(message), **_under("vs_baseline", message.vs_baseline)}
+            return {
+                "speaker": message.speaker,
+                "baseline": message.baseline,
+                **message.measures,
+                **_under("vs_baseline", message.vs_baseline),
+            }
         case Status():
-            return {"level_db": message.level_db, "state": message.state}
+            return {
+                "baseline": message.baseline,
+                "level_db": message.level_db,
+                "state": message.state,
+            }
         case Marker():
             return {"text": message.text}
 

@@ -8,7 +8,7 @@ import pylsl
 import pytest
 
 from streamload.outputs.bridges import lsl
-from support.published import marker, prediction, prosody, status, utterance
+from support.published import episode, marker, prediction, prosody, status, utterance
 
 # The inlets look as a recorder does by default, but only on loopback: without the multicast groups.
 pylsl.set_config_content("""
@@ -67,6 +67,29 @@ def test_the_marker_stream_exists_before_the_first_mark(bridge, publisher):
     markers = inlet("streamload/marker")
     publisher.publish(marker("essai n° 1"))
     assert markers.pull_sample(60)[0] == ["essai n° 1"]
+
+
+def test_values_speakers_and_episodes_have_streams_of_their_own(bridge, publisher, stream):
+    def pulled(opened):
+        return dict(zip(opened.info().get_channel_labels(), opened.pull_sample(60)[0], strict=True))
+
+    bridge("lsl")
+    episodes = inlet("streamload/episode")  # before the first one
+    whose = {"stream": stream, "speaker": "ada"}
+    numbers = prediction(label=None, probabilities=None, values={"effort": 61.5}, **whose)
+    load = prediction(task="load", probabilities={"high": 0.25, "low": 0.75}, **whose)
+    publisher.publish(numbers, load, prosody(baseline="ada", **whose))
+    values = inlet(f"streamload/prediction/emotion/{stream}/values")
+    details = inlet(f"streamload/prediction/emotion/{stream}/details")
+    publisher.publish(numbers, episode(**whose))
+
+    assert pulled(values) == {"effort": 61.5}
+    assert pulled(details) == {"state": "ok", "reason": "", "speaker": "ada", "baseline": ""}
+    assert pulled(episodes) == {"name": "anger", "phase": "start", "task": "emotion", **whose}
+    # Recorders rely on the channels' places.
+    stored = inlet(f"streamload/prediction/load/{stream}").info().get_channel_labels()
+    assert stored == ["high", "low"]
+    assert inlet(f"streamload/prosody/{stream}").info().channel_count() == 15
 
 
 def test_a_model_with_other_labels_gets_a_new_outlet(bridge, publisher, stream):

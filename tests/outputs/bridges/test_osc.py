@@ -4,7 +4,7 @@ import time
 import pytest
 from pythonosc.osc_bundle import OscBundle
 
-from support.published import marker, prediction, prosody, status, utterance
+from support.published import episode, marker, prediction, prosody, status, utterance
 
 
 @pytest.fixture
@@ -39,6 +39,19 @@ def test_each_value_has_an_address(relay):
     }
     assert relay(status(level_db=None))[1] == {"/streamload/status/mic/state": "speech"}
     assert relay(marker("essai n° 1"))[1] == {"/streamload/marker/all/text": "essai n° 1"}
+
+
+def test_values_speakers_reasons_and_episodes_have_addresses(relay):
+    def sent(message):
+        return [(name.partition("/mic/")[2], value) for name, value in relay(message)[1].items()]
+
+    numbers = {"label": None, "probabilities": None, "cluster": None, "values": {"effort": 61}}
+    assert sent(prediction(speaker="ada", **numbers)) == [("speaker", "ada"), ("values/effort", 61)]
+    assert type(sent(prediction(**numbers))[0][1]) is float
+    doubt = sent(prediction(state="uncertain", reason="no_baseline", **numbers))
+    assert doubt[1:] == [("reason", "no_baseline"), ("label", "uncertain")]
+    assert sent(episode()) == [("peak", 0.75), ("active/anger", 1), ("start", "anger")]
+    assert sent(episode(end_s=3))[1:] == [("active/anger", 0), ("end", "anger")]
 
 
 def test_odd_labels_make_legal_addresses(relay):
