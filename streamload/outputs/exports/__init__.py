@@ -12,7 +12,7 @@ from streamload import atomic, signals
 from streamload.errors import InputError
 from streamload.extras import need
 from streamload.messages import Message, Result
-from streamload.outputs.exports.annotations import audacity_labels, textgrid
+from streamload.outputs.exports.annotations import audacity_labels, rttm, textgrid
 from streamload.outputs.exports.plot import picture
 from streamload.outputs.exports.tables import Csv, JsonLines
 from streamload.outputs.exports.tiers import TimelineWriter
@@ -32,6 +32,7 @@ FORMATS: dict[str, Callable[[Path, bool], Writer]] = {
     **TABLES,
     ".textgrid": partial(TimelineWriter, textgrid),
     ".txt": partial(TimelineWriter, audacity_labels),
+    ".rttm": partial(TimelineWriter, rttm),
     **{suffix: partial(TimelineWriter, partial(picture, suffix=suffix)) for suffix in PICTURES},
 }
 
@@ -94,7 +95,7 @@ def check(path: Path, *, replace: bool = False) -> None:
     if suffix not in FORMATS:
         raise InputError(
             f"cannot tell a format from the name {path}: end it in .csv, .jsonl, .TextGrid, "
-            ".txt (Audacity labels), .png, .svg or .pdf"
+            ".txt (Audacity labels), .rttm, .png, .svg or .pdf"
         )
     if suffix in PICTURES:
         need("plot", "matplotlib")

@@ -11,7 +11,7 @@ from streamload.errors import StreamloadWarning
 from streamload.messages import Result
 from streamload.outputs.exports import export
 from streamload.outputs.exports.plot import COLOURS
-from support.published import marker, prediction, prosody, status, utterance
+from support.published import episode, marker, prediction, prosody, status, utterance
 
 BEGAN = 1_800_000_000
 ODD = 'say "é" $\\frac$ <b>'
@@ -31,6 +31,15 @@ SESSION = [
     spanning(utterance, 1, 3.25),
     spanning(prediction, 5, 6, label=ODD, probabilities={ODD: 1.0}),
     spanning(utterance, 5, 6, label=ODD),
+]
+INTERVIEW = [
+    spanning(utterance, 1, 3, speaker="ada", values={"arousal": 0.75}),
+    episode(name="high_arousal", speaker="ada", time=BEGAN + 3),
+    episode(start_s=2, speaker="ada", time=BEGAN + 4),
+    spanning(utterance, 3, 4, speaker="ada", values={"arousal": 0.5}),
+    spanning(utterance, 4.5, 6, speaker="bo b", label="neutral", values={"arousal": -0.125}),
+    episode(name="high_arousal", speaker="ada", end_s=4, time=BEGAN + 8),
+    spanning(utterance, 7, 9, speaker="ada", values={"arousal": 0.25}),
 ]
 
 
@@ -61,6 +70,68 @@ def test_praat_reads_the_textgrid(tmp_path):
         "emotion utterance": [(0, 1, ""), (1, 3.25, "anger"), (3.25, 5, ""), (5, 6, ODD)],
         "markers": [(2.75, "trial\t1")],
     }
+
+
+def test_each_person_has_tiers_and_values_and_episodes_follow_the_labels(tmp_path):
+    export(INTERVIEW, tmp_path / "a.TextGrid")
+    tiers = read_by_praat(tmp_path / "a.TextGrid")
+    assert [(name, [each for each in tier if each[2]]) for name, tier in tiers.items()] == [
+        ("ada emotion utterance", [(1, 3, "anger"), (3, 4, "anger"), (7, 9, "anger")]),
+        ("bo b emotion utterance", [(4.5, 6, "neutral")]),
+        ("ada emotion arousal", [(1, 3, "0.75"), (3, 4, "0.5"), (7, 9, "0.25")]),
+        ("bo b emotion arousal", [(4.5, 6, "-0.125")]),
+        ("ada emotion high_arousal", [(1.5, 4, "high_arousal")]),
+        ("ada emotion episode", [(2, 9, "anger")]),  # it had not ended
+    ]
+
+
+def test_audacity_labels_name_the_person_only_where_there_are_several(tmp_path):
+    def texts(messages):
+        export(messages, tmp_path / "a.txt", replace=True)
+        return [line.split("\t")[2] for line in (tmp_path / "a.txt").read_text().splitlines()]
+
+    assert texts(INTERVIEW) == ["ada: anger", "ada: anger", "bo b: neutral", "ada: anger"]
+    assert texts(INTERVIEW[:2]) == ["anger"]
+    assert texts([episode(), episode(end_s=3)]) == ["anger"]
+
+
+def test_rttm_has_a_line_of_ten_fields_for_each_turn(tmp_path):
+    export([*INTERVIEW, spanning(utterance, 1, 3, speaker="ada", task="load")], tmp_path / "a.rttm")
+    assert (tmp_path / "a.rttm").read_text().splitlines() == [
+        "SPEAKER mic 1 1.000 3.000 <NA> <NA> ada <NA> <NA>",
+        "SPEAKER mic 1 4.500 1.500 <NA> <NA> bo_b <NA> <NA>",
+        "SPEAKER mic 1 7.000 2.000 <NA> <NA> ada <NA> <NA>",
+    ]
+
+
+def test_a_model_of_numbers_alone_is_annotated_and_drawn(tmp_path):
+    numbers = {"task": "tlx", "label": None, "probabilities": None, "values": {"effort": 61.5}}
+    messages = [spanning(make, 1, 2, **numbers) for make in (prediction, utterance)]
+    for name in ("a.txt", "a.svg"):
+        export(messages, tmp_path / name)
+    assert (tmp_path / "a.txt").read_text() == "1.000000\t2.000000\teffort 61.50\n"
+    assert "effort" in heights_of_texts(tmp_path / "a.svg")
+
+
+def heights_of_texts(path):
+    """How far down the picture each text is."""
+    texts = ElementTree.parse(path).getroot().iterfind(".//{*}text")
+    return {each.text: float(each.get("y", "nan")) for each in texts}
+
+
+def test_the_picture_has_turns_each_person_and_the_prosody(tmp_path):
+    export([*INTERVIEW, spanning(prosody, 1, 3, speaker="ada")], tmp_path / "a.svg")
+    texts = heights_of_texts(tmp_path / "a.svg")
+    assert {"turns", "ada: emotion", "bo b: emotion", "arousal", "prosody", "pitch"} <= set(texts)
+
+
+def test_the_picture_shows_load_from_low_to_high_and_says_why_it_is_uncertain(tmp_path):
+    stored = {"high": 0.5, "low": 0.25, "medium": 0.25}
+    doubt = {"state": "uncertain", "label": None, "reason": "no_baseline"}
+    export([prediction(task="load", probabilities=stored, **doubt)], tmp_path / "a.svg")
+    texts = heights_of_texts(tmp_path / "a.svg")
+    assert texts["low"] < texts["medium"] < texts["high"]
+    assert "mic: load (uncertain throughout: no_baseline)" in texts
 
 
 def test_later_and_restarted_streams_share_one_clock(tmp_path):
