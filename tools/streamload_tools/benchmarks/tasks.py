@@ -1,4 +1,4 @@
-"""What each further task adds to the CPU time of a live stream.
+"""What values and episodes, and each further task, add to the CPU time of a live stream.
 
 python -m streamload_tools.benchmarks.tasks SPEECH_FOLDER emotion my_cognitive_load
 
@@ -7,7 +7,8 @@ so there the shares are smaller.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -21,8 +22,11 @@ from streamload.features.window import HOP_FRAMES
 from streamload.frontend.analyser import Analyser
 from streamload.frontend.blocks import blocks
 from streamload.frontend.frames import STEP_SAMPLES, Floats
+from streamload.messages import Message
 from streamload.models.folder import load_all
 from streamload.models.model import Model
+from streamload.pipeline.episode_rule import DEFAULT_RULE
+from streamload.pipeline.episodes import Episodes
 from streamload.pipeline.stream import Stream
 
 CLIPS = 15
@@ -30,8 +34,21 @@ REPEATS = 9
 HOP_SAMPLES = HOP_FRAMES * STEP_SAMPLES
 
 
-def hop_cpu_ms(hops: Floats, models: Sequence[Model]) -> float:
-    analyser, stream, began_s = Analyser(), Stream("speech", models), time.process_time()
+class _NoEpisodes(Episodes):
+    def follow(self, messages: Iterable[Message]) -> Iterator[Message]:
+        return iter(messages)
+
+
+def without_values(model: Model) -> Model:
+    spec = msgspec.structs.replace(model.spec, values=[], value_members=[])
+    return replace(model, spec=spec, ensemble=replace(model.ensemble, values=None))
+
+
+def hop_cpu_ms(hops: Floats, models: Sequence[Model], has_episodes: bool) -> float:
+    analyser, stream = Analyser(), Stream("speech", models)
+    if not has_episodes:
+        stream.episodes = _NoEpisodes(models, DEFAULT_RULE, stream.envelopes.stamp)
+    began_s = time.process_time()
     for samples in hops:
         for message in stream.push(analyser.push(samples), 0):
             msgspec.json.encode(message)
@@ -40,16 +57,18 @@ def hop_cpu_ms(hops: Floats, models: Sequence[Model]) -> float:
 
 @threadpool_limits.wrap(limits=1)
 def main(speech_folder: Path, model_names: list[str]) -> None:
-    """Serve the first model, then add the others one at a time."""
+    """Serve the first model's labels, then all of it, then add the others one at a time."""
     models = load_all(model_names)
     speech = np.concatenate([read(path) for path in recordings_in(speech_folder)[:CLIPS]])
     hops = blocks(speech, HOP_SAMPLES, HOP_SAMPLES)
+    bare = without_values(models[0]) if models[0].labels else models[0]
+    sets = [([bare], False), *((models[: count + 1], True) for count in range(len(models)))]
     # The sets take turns and keep their best time, since other programs only ever add to it.
-    sets = [models[: count + 1] for count in range(len(models))]
-    costs_ms = np.min([[hop_cpu_ms(hops, own) for own in sets] for _ in range(REPEATS)], axis=0)
-    print(f"{models[0].task:<20}{costs_ms[0]:5.2f} ms a hop")
-    for model, cost_ms, added_ms in zip(models[1:], costs_ms[1:], np.diff(costs_ms), strict=True):
-        print(f"+ {model.task:<18}{cost_ms:5.2f} ms a hop, {added_ms / costs_ms[0]:+.0%}")
+    costs_ms = np.min([[hop_cpu_ms(hops, *own) for own in sets] for _ in range(REPEATS)], axis=0)
+    print(f"{models[0].task:<24}{costs_ms[0]:5.2f} ms a hop")
+    names = ["values and episodes", *(model.task for model in models[1:])]
+    for name, cost_ms, added_ms in zip(names, costs_ms[1:], np.diff(costs_ms), strict=True):
+        print(f"+ {name:<22}{cost_ms:5.2f} ms a hop, {added_ms / costs_ms[0]:+.1%}")
 
 
 if __name__ == "__main__":
