@@ -50,6 +50,15 @@ def test_a_subscriber_prints_every_prediction_of_what_ffmpeg_pipes_in(
         assert subscriber.stdout.readline() == f"prediction/emotion/piped/ {label or 'uncertain'}\n"
 
 
+def test_the_episodes_example_reacts_to_each_start_and_end(spawn, publisher):
+    example = spawn(sys.executable, EXAMPLES / "episodes.py")
+    publisher.wait_for_subscriber()
+    aroused = {"name": "high_arousal", "speaker": "ada"}
+    publisher.publish(episode(), episode(**aroused), episode(**aroused, end_s=9.5))
+    assert example.stdout.readline() == "ada is worked up: dim the lights\n"
+    assert example.stdout.readline() == "ada is calm again, after 8 s\n"
+
+
 def test_the_schema_is_current():
     published = json.loads((ROOT / "docs" / "protocol.schema.json").read_text())
     assert published == schema(), (
