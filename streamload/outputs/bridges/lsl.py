@@ -16,7 +16,8 @@ from streamload.errors import InputError, StreamloadError, warn
 from streamload.messages import Episode, Marker, Message, Prosody, Scored, Status, Utterance
 from streamload.outputs.bridges import Send, path
 
-MAX_OUTLETS = 100  # each takes two threads and nine file descriptors
+MAX_OUTLETS = 250  # each takes two threads and nine file descriptors
+OPEN_FILES = 10 * MAX_OUTLETS
 DISCOVERY = ("127.0.0.1", 16571)
 THIS_MACHINE = """
 [ports]
@@ -50,12 +51,24 @@ def connect(
             pylsl.set_config_content(THIS_MACHINE)
     except RuntimeError as error:
         raise InputError("this needs liblsl 1.17.7 or newer: set PYLSL_LIB to its path") from error
+    _allow_open_files()
     with nullcontext() if network else closing(_Loopback()) as loopback:
         outlets = _Outlets(pylsl, loopback)
         # These may first be needed late in a session, but a recorder must see them at its start.
         outlets.find(MARKERS, "Markers", ["text"])
         outlets.find(EPISODES, "Markers", EPISODE_CHANNELS)
         yield outlets.send
+
+
+def _allow_open_files() -> None:
+    """A process usually starts with leave to open 1,024 or 256, and may raise that itself."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < OPEN_FILES:  # no limit is -1
+            wanted = OPEN_FILES if most < 0 else min(OPEN_FILES, most)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 class _Outlets:

@@ -109,9 +109,11 @@ def test_every_port_is_confined_to_loopback(bridge):
 
 
 def test_past_the_limit_it_warns_and_carries_on(bridge, publisher, stream):
-    process, _ = bridge("lsl")
+    resource = pytest.importorskip("resource")
+    usual = 1024, resource.getrlimit(resource.RLIMIT_NOFILE)[1]  # too few, unless it is raised
+    process, _ = bridge("lsl", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, usual))
     publisher.publish(*(status(stream=f"{stream}-{n}") for n in range(lsl.MAX_OUTLETS)))
     assert "--prefix" in next(line for line in process.stderr if "warning" in line)
-    offered = inlet(f"streamload/status/{stream}-50")
-    publisher.publish(status(stream=f"{stream}-50", state="ended"))
+    offered = inlet(f"streamload/status/{stream}-200")
+    publisher.publish(status(stream=f"{stream}-200", state="ended"))
     assert offered.pull_sample(60)[0] == ["ended"]

@@ -35,7 +35,7 @@ from streamload.messages import Message
 from streamload.transport import endpoints
 
 STREAMS = 10
-LSL_STREAMS = 1  # ten times this stays within the bridge's limit on outlets
+LSL_STREAMS = 2  # ten times this stays within the bridge's limit on outlets
 FILE_CLIPS = 4
 PASSES = 4
 HOP_WAIT_S = 0.05  # ten times real speed, but still a wake-up for each hop
