@@ -7,8 +7,8 @@ import pytest
 def bridge(launch, publisher):
     """Start a bridge, and return it with its first line once it is ready for messages."""
 
-    def start(*arguments, **options):
-        process = launch("bridge", *arguments, **options)
+    def start(*arguments):
+        process = launch("bridge", *arguments)
         greeting = process.stderr.readline()
         publisher.wait_for_subscriber()
         return process, greeting

@@ -2,12 +2,12 @@ import math
 import secrets
 import shutil
 import subprocess
+import sys
 import time
 
 import pylsl
 import pytest
 
-from streamload.outputs.bridges import lsl
 from support.published import episode, marker, prediction, prosody, status, utterance
 
 # The inlets look as a recorder does by default, but only on loopback: without the multicast groups.
@@ -108,12 +108,22 @@ def test_every_port_is_confined_to_loopback(bridge):
     assert {address.rpartition(":")[0] for address in own} == {"127.0.0.1", "0.0.0.0%lo"}
 
 
-def test_past_the_limit_it_warns_and_carries_on(bridge, publisher, stream):
-    resource = pytest.importorskip("resource")
-    usual = 1024, resource.getrlimit(resource.RLIMIT_NOFILE)[1]  # too few, unless it is raised
-    process, _ = bridge("lsl", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, usual))
-    publisher.publish(*(status(stream=f"{stream}-{n}") for n in range(lsl.MAX_OUTLETS)))
+CRAMPED_BRIDGE = """
+import resource, runpy
+from streamload.outputs.bridges import lsl
+
+lsl.MAX_OUTLETS = 40  # more than fit in 128 files, and than the 32 ports that a recorder tries
+resource.setrlimit(resource.RLIMIT_NOFILE, (128, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+runpy.run_module("streamload", run_name="__main__")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on open files")
+def test_past_the_limit_it_warns_and_carries_on(spawn, publisher, stream):
+    process = spawn(sys.executable, "-c", CRAMPED_BRIDGE, "bridge", "lsl")
+    publisher.wait_for_subscriber()
+    publisher.publish(*(status(stream=f"{stream}-{n}") for n in range(40)))
     assert "--prefix" in next(line for line in process.stderr if "warning" in line)
-    offered = inlet(f"streamload/status/{stream}-200")
-    publisher.publish(status(stream=f"{stream}-200", state="ended"))
+    offered = inlet(f"streamload/status/{stream}-35")
+    publisher.publish(status(stream=f"{stream}-35", state="ended"))
     assert offered.pull_sample(60)[0] == ["ended"]
