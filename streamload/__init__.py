@@ -15,10 +15,13 @@ from streamload.errors import InputError, StreamloadError, StreamloadWarning
 if TYPE_CHECKING:
     from streamload.api.enrolment import enrol
     from streamload.api.learning import evaluate, train
-    from streamload.api.recordings import classify, classify_files, timeline
+    from streamload.api.prediction import predict, table
+    from streamload.api.recordings import classify, classify_files, embed, timeline
     from streamload.api.stream import Stream
     from streamload.messages import Episode, Marker, Prediction, Prosody, Result, Status, Utterance
     from streamload.outputs.exports import export
+    from streamload.pipeline.episode_rule import EpisodeRule
+    from streamload.study import read_log, summarise
     from streamload.transport.subscriber import AsyncSubscriber, Subscriber
 
 # onnxruntime reports its use to its maker, unless this is set before it is imported.
@@ -27,6 +30,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 __all__ = [
     "AsyncSubscriber",
     "Episode",
+    "EpisodeRule",
     "InputError",
     "Marker",
     "Prediction",
@@ -40,9 +44,14 @@ __all__ = [
     "Utterance",
     "classify",
     "classify_files",
+    "embed",
     "enrol",
     "evaluate",
     "export",
+    "predict",
+    "read_log",
+    "summarise",
+    "table",
     "timeline",
     "train",
 ]
@@ -50,10 +59,13 @@ __all__ = [
 _MODULES = {
     "api.enrolment": ("enrol",),
     "api.learning": ("evaluate", "train"),
-    "api.recordings": ("classify", "classify_files", "timeline"),
+    "api.prediction": ("predict", "table"),
+    "api.recordings": ("classify", "classify_files", "embed", "timeline"),
     "api.stream": ("Stream",),
     "messages": ("Episode", "Marker", "Prediction", "Prosody", "Result", "Status", "Utterance"),
     "outputs.exports": ("export",),
+    "pipeline.episode_rule": ("EpisodeRule",),
+    "study": ("read_log", "summarise"),
     "transport.subscriber": ("AsyncSubscriber", "Subscriber"),
 }
 

@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,16 +30,21 @@ _is_nested = ContextVar("is_nested", default=False)
 _is_on_cluster = ContextVar("is_on_cluster", default=False)
 
 
-def run(function: Callable[[T], R], items: Iterable[T], description: str) -> list[R]:
+def run(
+    function: Callable[[T], R], items: Iterable[T], description: str, sizes: Sequence[int] = ()
+) -> list[R]:
     """Call `function` on each item, in any process, and return the results in order.
 
     Workers may have another working folder and environment, so pass them absolute paths.
     A call from within another's `function` runs serially, without progress.
+    If the items are batches, progress counts their `sizes`.
     """
-    return list(each(function, items, description))
+    return list(each(function, items, description, sizes))
 
 
-def each(function: Callable[[T], R], items: Iterable[T], description: str) -> Iterator[R]:
+def each(
+    function: Callable[[T], R], items: Iterable[T], description: str, sizes: Sequence[int] = ()
+) -> Iterator[R]:
     """As `run`, but yield each result as soon as those before it are done."""
     items = list(items)
     if _is_nested.get():
@@ -47,7 +52,7 @@ def each(function: Callable[[T], R], items: Iterable[T], description: str) -> It
         return
     # A sum's rounding depends on the thread count, so use one here, as the workers do.
     with threadpool_limits(1):
-        for result, caught in track(_spread(function, items), description, len(items)):
+        for result, caught in track(_spread(function, items), description, sizes or len(items)):
             for warning in caught:
                 warnings.warn(warning, stacklevel=2)
             yield result

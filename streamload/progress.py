@@ -2,7 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import TypeVar
 
 LINE_EVERY_S = 15.0
@@ -10,13 +11,15 @@ LINE_EVERY_S = 15.0
 T = TypeVar("T")
 
 
-def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
-    """Yield `items`, showing how many of `total` have gone by."""
+def track(items: Iterable[T], description: str, total: int | Sequence[int]) -> Iterator[T]:
+    """Yield `items`, showing how many have gone by. For batches, `total` lists their sizes."""
     show = _bar if sys.stderr.isatty() else _lines
-    return show(items, description, total)
+    if isinstance(total, int):
+        return show(zip(items, repeat(1)), description, total)
+    return show(zip(items, total, strict=True), description, sum(total))
 
 
-def _bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def _bar(items: Iterable[tuple[T, int]], description: str, total: int) -> Iterator[T]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress
@@ -26,10 +29,13 @@ def _bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     # Results bound for the same terminal go above the bar; piped ones are left alone.
     shared = sys.stdout.isatty()
     with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
-        yield from bar.track(items, total, description=escape(description))
+        task = bar.add_task(escape(description), total=total)
+        for item, size in items:
+            yield item
+            bar.advance(task, size)
 
 
-def _lines(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def _lines(items: Iterable[tuple[T, int]], description: str, total: int) -> Iterator[T]:
     done, finished = 0, threading.Event()
 
     def report() -> None:
@@ -38,8 +44,8 @@ def _lines(items: Iterable[T], description: str, total: int) -> Iterator[T]:
 
     threading.Thread(target=report, daemon=True).start()
     try:
-        for item in items:
+        for item, size in items:
             yield item
-            done += 1
+            done += size
     finally:
         finished.set()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 
@@ -12,20 +13,36 @@ from streamload import baselines
 from streamload.api.threads import Lookahead, one_blas_thread
 from streamload.errors import InputError
 from streamload.features.window import Window
-from streamload.frontend.frames import FRAMES_PER_S, Frames, no_frames, seconds
+from streamload.frontend.frames import FRAMES_PER_S, Floats, Frames, no_frames, seconds
 from streamload.messages import Message, Prosody, Result
+from streamload.models.encoder import Encoder
 from streamload.models.folder import load_all
 from streamload.models.model import Model
+from streamload.models.scoring import FeatureExtractor
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.pipeline import prosody, recording
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
+from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
+from streamload.pipeline.file_windows import FileCutter
 from streamload.pipeline.frame_buffer import FrameBuffer
 
 PROSODY_PART_FRAMES = 600 * FRAMES_PER_S  # a longer recording is measured in parts
 
 ModelName = str | PathLike[str]
 """A model's folder, or the name of a shipped one."""
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `Analysis.of`, which `predict` and each function of the API pass on."""
+
+    model: ModelName | Sequence[ModelName]
+    speaker: str | None
+    speaking_task: str | None
+    prior: str
+    channel: int | None
+    track: int | None
+    episodes: EpisodeRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +53,22 @@ class Analysis:
     versions: tuple[bytes, ...]  # each `model.json`, so that a retrained model is loaded again
     speaking_task: str | None
     baseline: Baseline | None
+    prior: str
+    channel: int | None
+    track: int | None
+    episodes: EpisodeRule
 
     @classmethod
     def of(
-        cls, model: ModelName | Sequence[ModelName], speaker: str | None, speaking_task: str | None
+        cls,
+        model: ModelName | Sequence[ModelName] = "emotion",
+        speaker: str | None = None,
+        speaking_task: str | None = None,
+        *,
+        prior: str = "everyday",
+        channel: int | None = None,
+        track: int | None = None,
+        episodes: EpisodeRule = DEFAULT_RULE,
     ) -> "Analysis":
         names = [model] if isinstance(model, str | PathLike) else model
         if not names:
@@ -48,12 +77,21 @@ class Analysis:
         specs = [folder / SPEC_FILE for folder in folders]
         versions = [spec.read_bytes() if spec.is_file() else b"" for spec in specs]
         baseline = None if speaker is None else baselines.load(speaker)
-        analysis = cls(tuple(folders), tuple(versions), speaking_task, baseline)
+        analysis = cls(
+            tuple(folders),
+            tuple(versions),
+            speaking_task,
+            baseline,
+            prior,
+            channel,
+            track,
+            episodes,
+        )
         analysis.models()  # a bad model is one error now, not one for each file
         return analysis
 
     def models(self) -> list[Model]:
-        return _loaded(self.folders, self.versions, self.speaking_task)
+        return _loaded(self.folders, self.versions, self.speaking_task, self.prior)
 
     def classify(self, chunks: Iterable[Frames], name: str) -> list[Result]:
         with one_blas_thread:
@@ -61,10 +99,38 @@ class Analysis:
                 chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Lookahead
             )
 
+    def results(
+        self, chunks: Iterable[Frames], name: str, *, prosody: bool
+    ) -> list[Result | Prosody]:
+        measured: list[Prosody] = []
+        chunks = self.measuring(chunks, name, measured) if prosody else chunks
+        return [*self.classify(chunks, name), *measured]
+
+    def encoder(self) -> Encoder:
+        for model in self.models():
+            if model.encoder:
+                return model.encoder
+        raise InputError(f"model {model.task} has no encoder, so it gives no embeddings")
+
+    def embed(self, chunks: Iterable[Frames]) -> Floats | None:
+        """The mean over the windows that a result pools, or None if there are none."""
+        encoder, extractor = self.encoder(), FeatureExtractor()
+        total, count = np.zeros(1), 0
+        with one_blas_thread:
+            for _, window in FileCutter().cut(chunks):
+                total = total + window.size * extractor.embedding(window, encoder)
+                count += window.size
+        return (total / count).astype(np.float32) if count else None
+
     def timeline(self, chunks: Iterable[Frames], name: str) -> Iterator[Message]:
         with one_blas_thread:
             yield from recording.timeline(
-                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Lookahead
+                chunks,
+                self.models(),
+                name=name,
+                episodes=self.episodes,
+                baseline=self.baseline,
+                prefetcher=Lookahead,
             )
 
     def measuring(
@@ -96,6 +162,6 @@ class Analysis:
 
 @lru_cache(maxsize=4)
 def _loaded(
-    folders: tuple[Path, ...], versions: tuple[bytes, ...], speaking_task: str | None
+    folders: tuple[Path, ...], versions: tuple[bytes, ...], speaking_task: str | None, prior: str
 ) -> list[Model]:
-    return load_all(folders, speaking_task=speaking_task)
+    return load_all(folders, speaking_task=speaking_task, prior=prior)

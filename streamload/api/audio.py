@@ -26,12 +26,13 @@ def frames_of(
     channel: int | None = None,
     track: int | None = None,
     end_s: float | None = None,
+    start_s: float | None = None,
 ) -> Iterator[Frames]:
-    """`end_s` cuts a file short. Decoding and the front end of long audio each get a thread."""
+    """The times cut a file. Decoding and the front end of long audio each get a thread."""
     if isinstance(audio, str | PathLike):
         if rate_hz is not None:
             raise InputError("rate_hz is for arrays: a file states its own rate")
-        samples = decode(audio, channel=channel, track=track, end_s=end_s)
+        samples = decode(audio, channel=channel, track=track, start_s=start_s, end_s=end_s)
     else:
         array = as_samples(audio, "one file's path or an array of samples")
         if rate_hz is None:

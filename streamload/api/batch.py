@@ -1,33 +1,60 @@
-"""Many recordings: folders opened, the work spread over cores, and bad files set aside."""
+"""Many recordings or segments: the work spread over cores, and bad files set aside."""
 
-import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from msgspec import structs
 
 from streamload.api.analysis import Analysis
 from streamload.api.audio import as_text, frames_of
-from streamload.audio.files import File, duration_s
+from streamload.audio.files import File, duration_s, read
 from streamload.audio.folders import recordings_in
 from streamload.errors import InputError, warn
-from streamload.frontend.frames import FRAMES_PER_S, Frames
+from streamload.features.prosody import MEASURES
+from streamload.frontend.analyser import analyse_chunks
+from streamload.frontend.frames import FRAMES_PER_S, RATE_HZ, Floats, Frames, seconds
 from streamload.messages import Message, Prosody, Result
 from streamload.names import distinct_names
+from streamload.pipeline.enrolment import Baseline
+from streamload.pipeline.prosody import DECIMALS
 
 # Below both of these, the work is over before worker processes could start.
 FEW_FILES = 32
 FEW_BYTES = 4_000_000
+# Finding a segment costs as much as decoding several seconds, so neighbours are decoded as one.
+NEIGHBOUR_S, DECODED_AT_ONCE_S = 5, 240
+OVERRUN_S = 0.25  # an annotation's last boundary is often this inexact
+
+AnyMessage = TypeVar("AnyMessage", bound=Message | Result)
 
 
 @dataclass(frozen=True)
 class Recording:
-    given: str
-    name: str  # a stream name that no other recording of the batch has
+    """A file, or a row of a manifest."""
+
+    given: str  # what the user calls it
+    name: str  # a stream name, which only the segments of one file share
+    path: Path
+    start_s: float | None = None
+    end_s: float | None = None
+    cells: Mapping[str, str] | None = None  # a manifest's own
+    speaker: str | None = None
+    baseline: Baseline | None = None
 
 
-Messages = Iterable[Message | Result]
-Predicted = tuple[Recording, Messages]
-"""A bad file raises its `InputError` when its messages are read, and the batch goes on."""
+class Finding(NamedTuple):
+    message: Message | Result
+    about: dict[str, Any]  # the rest of its row: the file, a manifest's cells, perhaps measures
+    embedding: Floats | None = None
+
+
+Predicted = tuple[Recording, Iterable[Finding]]
+"""A bad file raises its `InputError` when its findings are read, and the batch goes on."""
 
 
 def recordings(paths: Iterable[File]) -> list[Recording]:
@@ -41,7 +68,9 @@ def recordings(paths: Iterable[File]) -> list[Recording]:
         else:
             raise InputError(f"{path} holds no audio or video files")
     names = distinct_names([Path(file).stem for file in files])
-    return [Recording(os.fspath(file), name) for file, name in zip(files, names, strict=True)]
+    return [
+        Recording(as_text(file), name, Path(file)) for file, name in zip(files, names, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -49,63 +78,164 @@ class Predictor:
     """What to do with each recording."""
 
     analysis: Analysis
-    channel: int | None = None
-    track: int | None = None
     timeline: bool = False
     prosody: bool = False
+    embeddings: bool = False
     progress: bool = False  # within a long file; a batch always shows its own
+
+    def __post_init__(self) -> None:
+        if self.embeddings:
+            self.analysis.encoder()
+        if self.embeddings and self.timeline:
+            raise InputError("a timeline has no embeddings: there is one for each file or segment")
 
     def run(
         self, batch: Sequence[Recording], *, on_cluster: bool = False
     ) -> Generator[Predicted, None, None]:
-        """Each recording's messages, in order."""
+        """Each recording's findings, in order."""
         if not on_cluster and not _is_worth_spreading(batch):
             for each in batch:
-                chunks = frames_of(each.given, channel=self.channel, track=self.track)
-                is_long = self.progress and _size(each.given) > FEW_BYTES
-                chunks = _with_progress(chunks, each.given) if is_long else chunks
-                yield each, self._messages(each, chunks)
+                chunks = self.frames(each)
+                if self.progress and each.cells is None and _size(each.path) > FEW_BYTES:
+                    chunks = _with_progress(chunks, each.path)
+                yield each, self._findings(each, chunks)
             return
         from streamload import parallel
 
-        located = [(each, Path(each.given).absolute()) for each in batch]
-        done = parallel.each(self._on_worker, located, "predicting")
-        yield from zip(batch, map(_raising, done), strict=True)
+        jobs, done, upcoming = _jobs(batch), dict[int, list[Finding] | InputError](), 0
+        located = [[replace(batch[i], path=batch[i].path.absolute()) for i in job] for job in jobs]
+        outcomes = parallel.each(self._on_worker, located, "predicting", list(map(len, jobs)))
+        for outcome, job in zip(outcomes, jobs, strict=True):
+            done.update(zip(job, outcome, strict=True))
+            while upcoming in done:
+                yield batch[upcoming], _raising(done.pop(upcoming))
+                upcoming += 1
 
-    def _on_worker(self, located: tuple[Recording, Path]) -> Messages | InputError:
-        recording, path = located
-        try:
-            chunks = frames_of(path, channel=self.channel, track=self.track)
-            return list(self._messages(recording, chunks))
-        except InputError as error:
-            return error
+    def frames(self, recording: Recording) -> Iterator[Frames]:
+        channel, track = self.analysis.channel, self.analysis.track
+        span = {"start_s": recording.start_s, "end_s": recording.end_s}
+        return frames_of(recording.path, channel=channel, track=track, **span)
 
-    def _messages(self, recording: Recording, chunks: Iterable[Frames]) -> Messages:
+    def _on_worker(self, job: Sequence[Recording]) -> list[list[Finding] | InputError]:
+        outcomes: list[list[Finding] | InputError] = []
+        for recording, chunks in zip(job, self._frames_of_each(job), strict=True):
+            try:
+                outcomes.append(list(self._findings(recording, chunks)))
+            except InputError as error:
+                outcomes.append(error)
+        return outcomes
+
+    def _frames_of_each(self, job: Sequence[Recording]) -> Iterator[Iterable[Frames]]:
+        """A segment that one decoding does not reach is tried alone, which says why it fails."""
+        first_s, samples = job[0].start_s or 0, np.empty(0, np.float32)
+        if len(job) > 1:
+            heard = {"channel": self.analysis.channel, "track": self.analysis.track}
+            with suppress(InputError):
+                last_s = max(each.end_s or 0 for each in job)
+                samples = read(job[0].path, **heard, start_s=first_s, end_s=last_s)
+        for each in job:
+            times_s = (each.start_s or 0, each.end_s or 0)
+            start, stop = (round(time_s * RATE_HZ) - round(first_s * RATE_HZ) for time_s in times_s)
+            yield (
+                analyse_chunks([samples[start:stop]]) if start < len(samples) else self.frames(each)
+            )
+
+    def _findings(self, recording: Recording, chunks: Iterable[Frames]) -> Iterator[Finding]:
+        analysis = replace(self.analysis, baseline=recording.baseline or self.analysis.baseline)
+        about: dict[str, Any] = dict(recording.cells or {"file": recording.given})
+        chunks = _checked(chunks, recording)
         if self.timeline:
             message = None
-            for message in self.analysis.timeline(chunks, recording.name):
-                yield message
+            for message in analysis.timeline(chunks, recording.name):
+                yield Finding(_placed(message, recording), about)
             if message is None:
                 warn(f"{recording.given}: no speech was found, so its timeline is empty")
             return
-        measured: list[Prosody] = []
-        if self.prosody:
-            chunks = self.analysis.measuring(chunks, recording.name, measured)
-        for result in self.analysis.classify(chunks, recording.name):
-            result.file = as_text(recording.given)
-            yield result
-        yield from measured
+        embedding = analysis.embed(chunks := list(chunks)) if self.embeddings else None
+        found = analysis.results(chunks, recording.name, prosody=self.prosody)
+        measured = [each for each in found if isinstance(each, Prosody)]
+        for each in found:
+            if isinstance(each, Result):
+                each.file = about.get("file")
+                row = about if recording.cells is None else about | _measures(each, measured)
+                yield Finding(_placed(each, recording), row, embedding)
+            elif recording.cells is None:
+                yield Finding(each, about)
 
 
-def _raising(done: Messages | InputError) -> Messages:
+def _placed(message: AnyMessage, recording: Recording) -> AnyMessage:
+    """On the file's clock, and under the name that a manifest gives its speaker."""
+    changes: dict[str, Any] = {"speaker": getattr(message, "speaker", None) or recording.speaker}
+    for key in ("time", "start_s", "end_s"):
+        if recording.start_s and (time_s := getattr(message, key, None)) is not None:
+            changes[key] = round(time_s + recording.start_s, 6)
+    return structs.replace(message, **changes)
+
+
+def _measures(result: Result, measured: Sequence[Prosody]) -> dict[str, Any]:
+    """The prosody of a result's own voice. The parts of a long recording weigh by their length."""
+    parts = [x for x in measured if (x.stream, x.speaker) == (result.stream, result.speaker)]
+    if not parts:
+        return {}
+
+    def mean(values: Sequence[float | None]) -> float | None:
+        pairs = [
+            (v, x.end_s - x.start_s) for v, x in zip(values, parts, strict=True) if v is not None
+        ]
+        return (
+            round(sum(v * w for v, w in pairs) / sum(w for _, w in pairs), DECIMALS)
+            if pairs
+            else None
+        )
+
+    measures = {name: mean([getattr(part, name) for part in parts]) for name in MEASURES}
+    for name in parts[0].vs_baseline or ():
+        measures[f"vs_baseline_{name}"] = mean([(x.vs_baseline or {}).get(name) for x in parts])
+    return measures
+
+
+def _checked(chunks: Iterable[Frames], recording: Recording) -> Iterator[Frames]:
+    """Pass `chunks` on, and name a segment that the recording does not hold."""
+    count = 0
+    try:
+        for frames in chunks:
+            count += len(frames)
+            yield frames
+    except InputError as error:
+        if recording.cells is None:
+            raise
+        cause = str(error).removeprefix(f"{recording.path}: ")
+        raise InputError(f"{recording.given}: {cause}") from error
+    reached_s = (recording.start_s or 0) + seconds(count)
+    if recording.end_s and reached_s < recording.end_s - OVERRUN_S:
+        warn(f"{recording.given}: the recording ends at {reached_s:.1f} s, so only that is scored")
+
+
+def _jobs(batch: Sequence[Recording]) -> list[list[int]]:
+    """The batch's indices, with each run of neighbouring segments as one job."""
+    jobs: list[list[int]] = []
+    open_job: dict[Path, tuple[list[int], float, float]] = {}  # with its start and its end
+    for index in sorted(range(len(batch)), key=lambda index: batch[index].start_s or 0):
+        each = batch[index]
+        start_s, end_s = each.start_s or 0, each.end_s or math.inf
+        job, first_s, last_s = open_job.get(each.path, ([], 0, -math.inf))
+        if start_s > last_s + NEIGHBOUR_S or max(end_s, last_s) > first_s + DECODED_AT_ONCE_S:
+            jobs.append(job := [])
+            first_s = last_s = start_s
+        job.append(index)
+        open_job[each.path] = job, first_s, max(last_s, end_s)
+    return sorted(jobs, key=min)
+
+
+def _raising(done: list[Finding] | InputError) -> Iterator[Finding]:
     if isinstance(done, InputError):
         raise done
     yield from done
 
 
-def _size(path: str) -> int:
+def _size(path: Path) -> int:
     try:
-        return Path(path).stat().st_size
+        return path.stat().st_size
     except OSError:
         return 0
 
@@ -113,10 +243,10 @@ def _size(path: str) -> int:
 def _is_worth_spreading(batch: Sequence[Recording]) -> bool:
     if len(batch) > FEW_FILES:
         return True
-    return len(batch) > 1 and sum(_size(each.given) for each in batch) > FEW_BYTES
+    return len(batch) > 1 and sum(_size(each.path) for each in batch) > FEW_BYTES
 
 
-def _with_progress(chunks: Iterator[Frames], path: str) -> Iterator[Frames]:
+def _with_progress(chunks: Iterator[Frames], path: Path) -> Iterator[Frames]:
     """Pass `chunks` on, and show how many minutes have gone by."""
     from streamload.progress import track
 

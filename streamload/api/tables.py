@@ -1,12 +1,16 @@
 """Feature tables, scored row by row by a model that was trained on one."""
 
 from collections.abc import Generator, Iterator, Sequence
+from os import PathLike
 from pathlib import Path
 
-from streamload.api.audio import as_text
-from streamload.api.batch import Predicted, Recording
+from streamload import corpora
+from streamload.api.analysis import Options
+from streamload.api.batch import Finding, Predicted, Recording
 from streamload.api.threads import one_blas_thread
+from streamload.corpora.sheets import read_sheet
 from streamload.errors import InputError, warn
+from streamload.features.prosody import MEASURES
 from streamload.messages import Result
 from streamload.models.folder import load
 from streamload.models.model import Model
@@ -14,32 +18,32 @@ from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.gate import Span
 from streamload.pipeline.scored import scored
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".arff")
 ROWS_AT_ONCE = 1000
 
 
-def are_tables(batch: Sequence[Recording]) -> bool:
-    return all(Path(each.given).suffix.lower() in SUFFIXES for each in batch)
+def models_for(path: Path, options: Options) -> list[Model] | None:
+    """The models, if they score this table's numbers and not the recordings that it may list."""
+    names = options.get("model", "emotion")
+    task, prior = options.get("speaking_task"), options.get("prior", "everyday")
+    models = [
+        load(name if isinstance(name, str) else Path(name), speaking_task=task, prior=prior)
+        for name in ([names] if isinstance(names, str | PathLike) else names)
+    ]
+    if any(model.spec.needs_audio for model in models):
+        return None
+    measures = {name for model in models for name in model.spec.measures}
+    return models if measures - set(MEASURES) or measures <= set(read_sheet(path).columns) else None
 
 
-def run(
-    batch: Sequence[Recording], names: Sequence[str], speaking_task: str | None
-) -> Generator[Predicted, None, None]:
+def run(batch: Sequence[Recording], models: Sequence[Model]) -> Generator[Predicted, None, None]:
     """For each table, a result for each model and row."""
-    models = [load(name, speaking_task=speaking_task) for name in names]
-    for model in models:
-        if model.encoder or model.spec.has_method_a:
-            raise InputError(
-                f"{batch[0].given} is not audio, and model {model.task} does not score tables"
-            )
     for each in batch:
-        yield each, (result for model in models for result in _results(each, model))
+        results = (result for model in models for result in _results(each, model))
+        yield each, (Finding(result, {"file": each.given}) for result in results)
 
 
 def _results(recording: Recording, model: Model) -> Iterator[Result]:
-    from streamload import corpora
-
-    path = recording.given
+    path = recording.path
     (table,) = corpora.load_each([([path], None)], measures=model.spec.measures)
     if table.features is None:
         raise InputError(f"{path} lists recordings, but model {model.task} needs their features")
@@ -52,5 +56,5 @@ def _results(recording: Recording, model: Model) -> Iterator[Result]:
             scores = model.score_rows(table.features[rows])
         for row, score in zip(table.rows[rows], scores, strict=True):
             result = scored(Result, envelopes.stamp(model.task, 0.0), model, Span(0, 0), score)
-            result.file, result.row = as_text(path), row.name
+            result.file, result.row = recording.given, row.name
             yield result

@@ -25,6 +25,7 @@ COMMANDS: dict[str, str] = {
     "dashboard": "dashboard",
     "bridge": "bridge",
     "predict": "predict",
+    "summarise": "summarise",
     "train": "train",
     "evaluate": "evaluate",
     "enrol": "enrol",

@@ -1,17 +1,28 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from streamload.errors import InputError
+from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
+
+EPISODES: dict[str, Any] = {"rich_help_panel": "Episodes"}
 
 Channel = Annotated[
     int | None, Option(min=1, help="The files' channel to use, from 1. Default: all, mixed.")
 ]
 TrackNumber = Annotated[
     int | None, Option(min=1, help="The files' audio track, from 1. Default: as a player chooses.")
+]
+Prior = Annotated[
+    str | None,
+    Option(
+        metavar="everyday|even",
+        help="How common the classes are taken to be. even suits acted or balanced material.",
+        show_default="everyday",
+    ),
 ]
 Audio = Annotated[
     Path | None,
@@ -36,6 +47,28 @@ Map = Annotated[
         rich_help_panel="Data",
     ),
 ]
+EpisodeArousal = Annotated[
+    float | None,
+    Option(
+        help="From here up, arousal is high.", show_default=str(DEFAULT_RULE.arousal), **EPISODES
+    ),
+]
+EpisodeHold = Annotated[
+    float | None,
+    Option(
+        help="Seconds of speech that start an episode.",
+        show_default=str(DEFAULT_RULE.hold_s),
+        **EPISODES,
+    ),
+]
+EpisodeRelease = Annotated[
+    float | None,
+    Option(
+        help="Seconds without it that end one.",
+        show_default=str(DEFAULT_RULE.release_s),
+        **EPISODES,
+    ),
+]
 Endpoint = Annotated[
     str | None, Option(help="Where the daemon publishes.", show_default="this user's daemon")
 ]
@@ -53,6 +86,15 @@ Plot = Annotated[
     Path | None, Option(metavar="FILE", help="Draw the timeline as a .png, .svg or .pdf.")
 ]
 Replace = Annotated[bool, Option("--replace", help="Write over exports that exist.")]
+
+
+def episode_rule(
+    arousal: float | None, hold_s: float | None, release_s: float | None
+) -> EpisodeRule | None:
+    """None if no option changes the usual rule."""
+    given = {"arousal": arousal, "hold_s": hold_s, "release_s": release_s}
+    changes = {name: value for name, value in given.items() if value is not None}
+    return EpisodeRule(**changes) if changes else None
 
 
 def export_paths(out: list[Path] | None, plot: Path | None, replace: bool = False) -> list[Path]:

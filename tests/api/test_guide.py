@@ -44,6 +44,7 @@ def guide(speech, tmp_path_factory):
     (folder / "recordings").mkdir()
     for name in ("interview.wav", "ada-reading.wav", "recordings/a.wav", "recordings/b.wav"):
         write_wav(folder / name, speech)
+    (folder / "manifest.csv").write_text("file,condition\nrecordings/a.wav,x\nrecordings/b.wav,y")
     feature_table().to_csv(folder / "features.csv", index=False)
     names = {"folder": folder}
     with pytest.MonkeyPatch.context() as patch:
@@ -64,6 +65,8 @@ def guide(speech, tmp_path_factory):
 def test_the_examples_do_what_the_guide_says(guide):
     assert sum(guide["result"].probabilities.values()) == pytest.approx(1, abs=1e-3)
     assert len(pd.read_csv(guide["folder"] / "results.csv")) == 2
+    assert guide["summary"]["condition"].tolist() == ["x", "y"]
+    assert guide["features"].to_numpy()[0].tolist() == guide["vector"].tolist()
     assert guide["prediction"].label == guide["heard"] == "anger"
     assert guide["personal"].probabilities != guide["result"].probabilities
     assert sorted(guide["model"].labels) == ["high", "low"]
@@ -83,6 +86,13 @@ def test_predict_scores_a_table_row_by_row_whatever_its_column_order(guide, tmp_
     likeliest = [max(each["probabilities"], key=each["probabilities"].get) for each in results]
     assert likeliest == table["load"].tolist()
     assert "measure_2" in errors
+
+
+def test_a_feature_table_takes_no_option_about_sound(guide):
+    with pytest.raises(streamload.InputError, match="can have no --track"):
+        streamload.predict(
+            guide["folder"] / "features.csv", model=guide["folder"] / "my-model", track=1
+        )
 
 
 def test_a_tables_model_refuses_audio(guide):

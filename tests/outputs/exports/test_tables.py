@@ -37,7 +37,7 @@ def test_a_csv_has_a_column_for_each_probability_and_measure(tmp_path):
 @pytest.mark.parametrize("text", ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1+1", "\r=1+1"])
 def test_text_is_never_a_formula_but_numbers_keep_their_sign(tmp_path, text):
     with writing([tmp_path / "a.csv"]) as add:
-        add(prediction(label=text, probabilities={text: 1.0}), text)
+        add(prediction(label=text, probabilities={text: 1.0}), {"file": text})
         add(status(level_db=-21.0))
     table = pd.read_csv(tmp_path / "a.csv")
     assert table["file"][0] == table["label"][0] == f"'{text}"
@@ -48,7 +48,7 @@ def test_text_is_never_a_formula_but_numbers_keep_their_sign(tmp_path, text):
 def test_json_lines_hold_the_whole_message(tmp_path):
     message = prediction()
     with writing([tmp_path / "a.jsonl"]) as add:
-        add(message, "a\n.wav")
+        add(message, {"file": "a\n.wav"})
         (body,) = map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())
     assert (body["file"], body["members"]) == ("a\n.wav", message.members)
 

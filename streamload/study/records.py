@@ -1,0 +1,149 @@
+"""Results and logs read back: JSON Lines, or any table that `--out` wrote."""
+
+import math
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from streamload.corpora.sheets import is_sheet, read_sheet
+from streamload.corpora.spelling import heading_key
+from streamload.errors import InputError, warn
+from streamload.messages import Message, Result
+from streamload.outputs.exports.tables import flat, unescaped
+
+TEXT_KEYS = frozenset(
+    (
+        *("type", "stream", "run", "task", "state", "label", "reason", "speaker", "baseline"),
+        *("model", "selected_features", "text", "phase", "name", "hint"),
+    )
+)
+NEEDED = {  # by type, of what a table could have lost in a spreadsheet
+    **dict.fromkeys(("result", "prediction", "utterance"), ("task", "state", "start_s", "end_s")),
+    "prosody": ("start_s", "end_s"),
+    "episode": ("task", "phase", "name"),
+    "marker": ("time",),
+}
+
+
+class Record(NamedTuple):
+    cells: dict[str, str]  # the file and a manifest's own columns, by `heading_key`
+    fields: dict[str, Any]  # the message, as a CSV spreads it
+
+
+class _Outline(msgspec.Struct):
+    type: str
+    stream: str
+    time: float = 0.0
+    text: str = ""
+
+
+def read_log(path: str | PathLike[str]) -> Iterator[Message | Result]:
+    """The messages of a daemon's `--log`, or of any export as JSON Lines, one at a time.
+
+    A line that is torn, as by a power cut, is skipped with a warning.
+
+    >>> [each.text for each in read_log("p07.jsonl") if isinstance(each, Marker)]
+    """
+    return (message for message, _ in _lines(_existing(Path(path))))
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    if _is_table(path):
+        yield from _table(path)
+        return
+    for _, body in _lines(path):
+        own = list(takewhile("type".__ne__, body))
+        yield Record({heading_key(name): str(body.pop(name)) for name in own}, flat(body))
+
+
+def read_outline(path: Path) -> tuple[list[tuple[float, str]], set[str]]:
+    """The markers' times and texts in order, and the other messages' streams. It is quick."""
+    markers, streams = {}, set()
+    for each in _outlines(path):
+        if each.type == "marker":
+            markers[each.time, each.text] = None
+        else:
+            streams.add(each.stream)
+    return sorted(markers, key=lambda marker: marker[0]), streams
+
+
+def _outlines(path: Path) -> Iterator[_Outline]:
+    if _is_table(path):
+        yield from (msgspec.convert(fields, _Outline) for _, fields in _table(path))
+        return
+    decoder = msgspec.json.Decoder(_Outline)
+    with path.open("rb") as file:
+        for line in file:
+            with suppress(ValueError, msgspec.MsgspecError):  # `read_records` warns of it
+                yield decoder.decode(line.removeprefix(BOM_UTF8))
+
+
+def _existing(path: Path) -> Path:
+    if not path.is_file():
+        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}")
+    return path
+
+
+def _is_table(path: Path) -> bool:
+    with _existing(path).open("rb") as file:
+        return is_sheet(path) and file.read(1) != b"{"
+
+
+def _parsed(line: bytes) -> tuple[Message | Result, dict[str, Any]] | None:
+    try:
+        body = msgspec.json.decode(line.removeprefix(BOM_UTF8))
+        return msgspec.convert(body, Message | Result), body  # type: ignore[arg-type]
+    except (msgspec.MsgspecError, UnicodeDecodeError):
+        return None
+
+
+def _lines(path: Path) -> Iterator[tuple[Message | Result, dict[str, Any]]]:
+    good = torn = first_torn = 0
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if parsed := _parsed(line):
+                good += 1
+                yield parsed
+            elif line.strip():
+                torn, first_torn = torn + 1, first_torn or number
+    if torn and not good:
+        raise InputError(f"{path} is not a daemon's --log, or the results of predict, in UTF-8")
+    if torn:
+        others = f" and {torn - 1:,} more" if torn > 1 else ""
+        warn(f"{path}: skipped line {first_torn}{others}: torn, or not a message")
+
+
+def _table(path: Path) -> Iterator[Record]:
+    """The columns to the left of `type` are the user's own."""
+    sheet = read_sheet(path, ["type", "stream", "state"])
+    if not (sheet.find("type") and sheet.find("stream")):
+        raise InputError(
+            f"{path} has no columns 'type' and 'stream', so it holds no results: "
+            "make them with streamload predict --out"
+        )
+    own = list(takewhile(lambda name: heading_key(name) != "type", sheet.columns))
+    cells = {heading_key(unescaped(name)): sheet.text(name) for name in own}
+    columns: dict[str, list[Any]] = {}
+    for name in list(sheet.columns)[len(own) :]:
+        if (key := heading_key(name)) in TEXT_KEYS:
+            columns[key] = [unescaped(cell) or None for cell in sheet.text(name)]
+            continue
+        values, unreadable = sheet.numbers(name)
+        if unreadable and len(unreadable) < sum(map(math.isfinite, values)):
+            raise InputError(f"{sheet.place(unreadable[0])}: the cell under {name!r} is no number")
+        columns[name] = [value if math.isfinite(value) else None for value in values.tolist()]
+    for index in range(len(sheet)):
+        fields = {name: each[index] for name, each in columns.items() if each[index] is not None}
+        if lost := [
+            key
+            for key in ("type", "stream", *NEEDED.get(fields.get("type", ""), ()))
+            if key not in fields
+        ]:
+            raise InputError(f"{sheet.place(index)} has no {lost[0]}")
+        yield Record({key: unescaped(each[index]) for key, each in cells.items()}, fields)

@@ -1,0 +1,135 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import streamload
+from streamload import baselines
+from streamload.cli import main
+from support.media import write_wav
+
+SCORES = ["start_s", "end_s", "speech_s", "p_neutral", "p_anger", "pitch_hz"]
+
+
+@pytest.fixture(autouse=True)
+def talk(speech, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # so that the command's own is undone too
+    write_wav(Path("talk.wav"), speech[: 12 * 16_000])
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as ending:
+        main(["predict", *arguments])
+    return ending.value.code
+
+
+def predicted(text, **options):
+    Path("m.csv").write_text(text)
+    return pd.DataFrame(streamload.predict("m.csv", **options))
+
+
+def test_a_row_has_its_own_columns_and_what_its_sound_gives_alone(speech):
+    Path("m.csv").write_text(
+        "file,Participant ID,start,end,label,=note,offset_db\n"
+        "talk.wav,03,4,8,calm,=1+1,-3\ntalk.wav,04,0,3,tense,,2\ntalk.wav,04,0,3,tense,,2\n"
+    )
+    assert run("m.csv", "--prosody", "--out=a.csv", "--out=a.parquet", "--out=a.jsonl") == 0
+    table = pd.read_csv("a.csv", dtype={"Participant ID": str, "speaker": str})
+    own = [
+        "file",
+        "Participant ID",
+        "start",
+        "end",
+        "manifest_label",
+        "'=note",
+        "offset_db",
+        "type",
+    ]
+    assert table.columns[:8].tolist() == own
+    assert table[own].iloc[0].tolist() == ["talk.wav", "03", 4, 8, "calm", "'=1+1", -3, "result"]
+    assert table["speaker"].tolist() == ["03", "04", "04"]
+    write_wav(Path("cut.wav"), speech[4 * 16_000 : 8 * 16_000])
+    alone, measured = streamload.predict("cut.wav", prosody=True)
+    expected = (
+        alone | {key: alone[key] + 4 for key in SCORES[:2]} | {"pitch_hz": measured["pitch_hz"]}
+    )
+    assert table[SCORES].iloc[0].tolist() == pytest.approx([expected[key] for key in SCORES])
+    pd.testing.assert_frame_equal(pd.read_parquet("a.parquet")[SCORES], table[SCORES])
+    assert json.loads(Path("a.jsonl").read_text().splitlines()[0])["=note"] == "=1+1"
+
+
+def test_segments_decoded_together_are_those_decoded_alone(monkeypatch):
+    text = "file,start,end\n" + "".join(f"talk.wav,{s},{s + 2.5}\n" for s in (7.3, 0, 5.01, 1.2))
+    alone = predicted(text, prosody=True)
+    monkeypatch.setattr("streamload.api.batch.FEW_FILES", 0)
+    monkeypatch.setattr("streamload.api.batch.frames_of", None)
+    pd.testing.assert_frame_equal(predicted(text, prosody=True)[SCORES], alone[SCORES])
+
+
+@pytest.mark.parametrize("few", [0, 99])
+def test_what_is_missing_is_listed_and_the_rest_is_done(capsys, monkeypatch, few):
+    monkeypatch.setattr("streamload.api.batch.FEW_FILES", few)
+    Path("m.csv").write_text(
+        "file,start,end\ngone.wav,0,2\ntalk.wav,13,15\ntalk.wav,9,14\ntalk.wav,1,4"
+    )
+    with pytest.warns(streamload.StreamloadWarning, match=r"\[9-14.0\]: the recording ends at 12"):
+        assert run("m.csv", "--out=a.csv") == 2
+    gone, late, count = capsys.readouterr().err.splitlines()
+    assert "gone.wav: no such file" in gone
+    assert late == "streamload: talk.wav [13-15.0]: no audio after 13 s"
+    assert count == "streamload: 2 of 4 rows failed"
+    assert pd.read_csv("a.csv")["start"].tolist() == [9, 1]
+
+
+def test_labels_mark_the_segments_of_their_recording_and_a_timeline_keeps_its_clock():
+    Path("talk.txt").write_text("0.0\t3.0\tfirst\n6.0\t10.0\tsecond\n")
+    assert [row["text"] for row in streamload.predict("talk.txt")] == ["first", "second"]
+    late = pd.DataFrame(streamload.predict("talk.txt", where="text=second", timeline=True))
+    assert 6 <= late["start_s"].min() < late["end_s"].max() <= 10
+    assert run("talk.txt", "--out={name}.TextGrid") == 0
+    assert Path("talk.TextGrid").read_text().count('name = "emotion utterance"') == 1
+
+
+def test_a_resting_period_is_each_speakers_baseline_as_if_enrolled(speech):
+    write_wav(Path("ann_rest.wav"), speech)
+    write_wav(Path("ann_task.wav"), speech / 2, round(16_000 * 2 ** (2 / 12)))
+    write_wav(Path("bo_task.wav"), speech[:64_000])
+    options = {"pattern": "{speaker}_{condition}.wav", "prosody": True}
+    with pytest.warns(streamload.StreamloadWarning, match="without a baseline.*'bo'"):
+        ann, bo = streamload.predict(
+            sorted(Path().glob("*_*.wav")),
+            baseline="condition=rest",
+            where="condition!=rest",
+            **options,
+        )
+    assert (ann["baseline"], bo["baseline"], baselines.names()) == ("ann", None, [])
+    assert ann["vs_baseline_pitch_st"] == pytest.approx(2, abs=0.4)
+    streamload.enrol("ann", "ann_rest.wav")
+    (enrolled,) = streamload.predict("ann_task.wav", speaker="ann", **options)
+    assert ann["p_neutral"] == pytest.approx(enrolled["p_neutral"], abs=0.03)
+
+
+def test_embeddings_follow_the_results_row_by_row(speech):
+    write_wav(Path("silence.wav"), np.zeros(16_000))
+    Path("m.csv").write_text("file,mood\nsilence.wav,x\ntalk.wav,y")
+    assert run("m.csv", "--embeddings=e.npy") == run("m.csv", "--embeddings=e.parquet") == 0
+    matrix, table = np.load("e.npy"), pd.read_parquet("e.parquet")
+    assert np.isnan(matrix[0]).all()
+    np.testing.assert_array_equal(matrix[1], streamload.embed("talk.wav"))
+    np.testing.assert_array_equal(table.filter(like="embedding_"), matrix)
+    assert table["mood"].tolist() == ["x", "y"]
+
+
+def test_progress_counts_the_rows_of_each_batch(capsys, monkeypatch):
+    from streamload.progress import track
+
+    monkeypatch.setattr("streamload.progress.LINE_EVERY_S", 0.01)
+    batches, shown = track("ab", "clips", [600, 40]), ""
+    assert [next(batches), next(batches)] == ["a", "b"]
+    while "clips: 600 of 640" not in shown:
+        shown = capsys.readouterr().err
+        assert " of 2" not in shown
+    batches.close()
