@@ -180,6 +180,8 @@ class _Session:
 
     def read(self) -> None:
         results, voices, streams = [], {}, {}
+        for marked in self._periods.settled():  # conditions keep their order, with speech or not
+            self._tally.group(marked)
         for record in read_records(self._path):
             fields, kind = record.fields, record.fields["type"]
             if "task" in fields:

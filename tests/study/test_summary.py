@@ -30,7 +30,7 @@ def talk(start_s, end_s, label="anger", arousal=0.5, **fields):
     for now_s in np.arange(start_s + 1, end_s + 0.1, 0.5).tolist():
         when = {"end_s": now_s, "time": BEGAN + now_s, **fields}
         yield prediction(start_s=max(start_s, now_s - 3), **said, **when)
-        yield prosody(start_s=max(0, now_s - 6), pitch_hz=200 + 100 * arousal, **when)
+        yield prosody(start_s=max(start_s, now_s - 6), pitch_hz=200 + 100 * arousal, **when)
     yield utterance(start_s=start_s, end_s=end_s, time=BEGAN + end_s, **said, **fields)
 
 
