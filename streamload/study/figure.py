@@ -15,6 +15,7 @@ from streamload.corpora.spelling import heading_key
 from streamload.errors import InputError
 from streamload.features.prosody import MEASURES
 from streamload.outputs.exports.plot import COLOURS, STYLE
+from streamload.outputs.exports.tables import OF_TURNS
 from streamload.study.summary import Row, Summary
 from streamload.text import printable
 
@@ -113,7 +114,7 @@ def _panels(rows: Sequence[Row], by: Sequence[str], asked: Sequence[str]) -> lis
     if unknown := [name for name in asked if name not in task_of and name != SHARES]:
         raise InputError(f"--measure {unknown[0]}: there are {', '.join([SHARES, *task_of])}")
     if not asked:
-        others = ("share_", "p_", "episodes", "vs_baseline_", "speech_s", *MEASURES)
+        others = ("share_", "p_", "episodes", "vs_baseline_", "speech_s", *OF_TURNS, *MEASURES)
         values = [name for name in rows[0] if name in task_of and not name.startswith(others)]
         changes = [name for name in TITLES if name.startswith("vs_baseline_") and name in task_of]
         asked = [*values, *(changes or filter(task_of.__contains__, USUAL_PROSODY)), SHARES]

@@ -23,6 +23,7 @@ DECIMALS = 6
 # A window that pools several reaches back over pauses, but no more than this of it is new speech.
 MOST_NEW_S = 1.5
 NOT_AVERAGED = frozenset(("version", "seq", "time", "start_s", "end_s", "speech_s", "cluster"))
+SUMMED = ("speaking_s", "turns")
 TOLD = ("stream", "speaker", "baseline")  # the keys of a message that can make a group
 RESERVED = ("task", "state")  # headings of the table itself, which a marker may set too
 ANONYMOUS = re.compile(r"s\d+")  # such a voice is someone else in each stream
@@ -39,19 +40,22 @@ class Totals:
     answers: Counter[str] = field(default_factory=Counter)  # weight by label, or `uncertain`
     sums: Counter[str] = field(default_factory=Counter)  # of weight times value
     weights: Counter[str] = field(default_factory=Counter)  # where the value is known
+    counts: Counter[str] = field(default_factory=Counter)  # of `SUMMED`
     episodes: Counter[str] = field(default_factory=Counter)
 
     def add(self, fields: Row, weight: float) -> None:
         self.answers[fields.get("label") or "uncertain"] += weight
         for name, value in fields.items():
-            if type(value) in (float, int) and name not in NOT_AVERAGED:
+            if name in SUMMED and value is not None:
+                self.counts[name] += value
+            elif type(value) in (float, int) and name not in NOT_AVERAGED:
                 self.sums[name] += weight * value
                 self.weights[name] += weight
 
     def __iadd__(self, other: "Totals") -> "Totals":
         self.speech_s += other.speech_s
         self.is_too_short |= other.is_too_short
-        for name in ("answers", "sums", "weights", "episodes"):
+        for name in ("answers", "sums", "weights", "counts", "episodes"):
             getattr(self, name).update(getattr(other, name))
         return self
 
@@ -121,7 +125,7 @@ class Summary:
     def _figures(self, task: str, by_task: defaultdict[str, Totals]) -> Row:
         own, prosody = by_task[task], by_task[""]
         weight, labels = own.answers.total(), self._tally.labels.get(task, {})
-        figures: dict[str, float] = {"speech_s": own.speech_s}
+        figures: dict[str, float] = {"speech_s": own.speech_s, **own.counts}
         if weight and labels:
             figures |= {
                 f"share_{each}": own.answers[each] / weight
@@ -153,7 +157,7 @@ class _Tally:
     def __init__(self, keys: list[str]) -> None:
         self.keys = keys
         self.totals: defaultdict[Cell, Totals] = defaultdict(Totals)
-        self.spellings: list[dict[str, str]] = [{} for _ in keys]  # the first, by `value_key`
+        self.spellings: list[dict[str, str]] = [{"": ""} for _ in keys]  # by `value_key`
         self.known: dict[str, None] = {}  # the columns that have a value somewhere
         self.labels: dict[str, dict[str, None]] = {}  # by task
         self.episodes: dict[str, None] = {}

@@ -18,7 +18,8 @@ FORMULA = re.compile(r"(?![-+]?[\d.,]+\Z)\s*[-+=@]")  # a number with a sign is 
 LEADING_COLUMNS = ("row", "type", "stream", "task", "start_s", "end_s", "state", "label")
 TRAILING_COLUMNS = ("time", "model", "run", "seq")
 NOT_IN_CSV = ("version", "members")
-ONLY_IF_SET = ("file", "row", "vs_baseline", "probabilities", "values")
+OF_TURNS = ("speaking_s", "turns", "answer_gap_s")
+ONLY_IF_SET = ("file", "row", "vs_baseline", "probabilities", "values", *OF_TURNS)
 PREFIXES = {"probabilities": "p_", "values": ""}  # of their columns; others use their own name
 OWN_PREFIX = "manifest_"  # for a user's column that has the name of one of ours
 
