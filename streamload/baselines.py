@@ -21,6 +21,7 @@ from streamload.pipeline.gate import LEAD_FRAMES, PAUSE_FRAMES, stretches
 
 FORMAT_VERSION = 1
 ENOUGH_S = 15
+PATIENCE_S = 60  # for someone to give that much, live
 LEAST_S = 5
 LEAST_FAMILIAR_SHARE = 0.5
 MOST_S = 120  # with its pauses: more adds nothing but start-up time

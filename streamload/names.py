@@ -51,6 +51,12 @@ def distinct_names(texts: Sequence[str], taken: Iterable[str] = ()) -> list[str]
     return names
 
 
+def channel_names(name: str, channels: int) -> list[str]:
+    """The streams of `--channel each`."""
+    endings = [f"-{number}" for number in range(1, channels + 1)]
+    return [name[: MAX_NAME_LENGTH - len(ending)] + ending for ending in endings]
+
+
 def _is_mark(character: str) -> bool:
     """Accents and the vowels of many scripts, which Python does not count as letters."""
     return character in JOINERS or unicodedata.category(character).startswith("M")

@@ -12,7 +12,7 @@ WAIT_S = 0.7  # the longest that a read waits
 
 @dataclass(frozen=True)
 class AudioChunk:
-    """Mono samples at 16 kHz. There are none if the source had nothing to give for a while."""
+    """At 16 kHz: mono, or (samples, channels). Empty if the source had nothing for a while."""
 
     samples: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     time: float = field(default_factory=now)  # Unix seconds at which the last one was captured

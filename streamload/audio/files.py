@@ -10,6 +10,7 @@ import av
 import numpy as np
 from av.audio.frame import format_dtypes
 
+from streamload.audio import EACH, Channel
 from streamload.audio.resample import BLOCKS_PER_S, MEMORY_BLOCKS, Conditioner, Samples
 from streamload.audio.track import Placed, TrackReader, open_track
 from streamload.errors import InputError, warn
@@ -25,7 +26,7 @@ File = str | PathLike[str]
 def decode(
     path: File,
     *,
-    channel: int | None = None,
+    channel: Channel = None,
     track: int | None = None,
     start_s: float | None = None,
     end_s: float | None = None,
@@ -33,8 +34,9 @@ def decode(
     """A file, or the part between two times, in chunks of a few seconds.
 
     Times are the container's: a gap in its timestamps, or before late audio, is silence.
-    `channel` and `track` count from 1; without a channel all are mixed. A file that is cut short or
-    damaged gives what it has, with a warning. One that has nothing raises `InputError` at once.
+    `channel` and `track` count from 1; without a channel all are mixed, and with `each` the chunks
+    are (samples, channels). A file that is cut short or damaged gives what it has, with a warning.
+    One that has nothing raises `InputError` at once.
     """
     start_s, end_s = start_s or 0.0, math.inf if end_s is None else end_s
     try:
@@ -55,7 +57,7 @@ def decode(
 def read(
     path: File,
     *,
-    channel: int | None = None,
+    channel: Channel = None,
     track: int | None = None,
     start_s: float | None = None,
     end_s: float | None = None,
@@ -75,7 +77,7 @@ def duration_s(path: File) -> float:
 
 
 class _Decoder:
-    def __init__(self, track: TrackReader, channel: int | None) -> None:
+    def __init__(self, track: TrackReader, channel: Channel) -> None:
         self._track, self._channel = track, channel
         self._position = 0  # in samples at 16 kHz
         self._bad_samples = 0
@@ -106,7 +108,10 @@ class _Decoder:
 
     def _condition(self, blocks: Iterable[tuple[int, Samples]]) -> Iterator[Floats]:
         """Joined recordings and broadcasts can change their rate or channels part of the way in."""
-        for (rate_hz, _), run in groupby(blocks, lambda block: (block[0], block[1].shape[1])):
+        first = 0
+        for (rate_hz, count), run in groupby(blocks, lambda block: (block[0], block[1].shape[1])):
+            if self._channel == EACH and count != (first := first or count):
+                raise InputError(f"it goes from {first} to {count} channels: choose one of them")
             conditioner = Conditioner(rate_hz, self._channel)
             for _, samples in run:
                 yield conditioner.push(samples)

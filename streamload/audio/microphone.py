@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamload.audio import EACH, Channel
 from streamload.audio.chunk import WAIT_S, AudioChunk
 from streamload.audio.clock import Offset
 from streamload.audio.resample import Conditioner
@@ -134,13 +135,14 @@ def held_back_s(rate_hz: int) -> float:
 
 
 class Microphone:
-    """An open input stream. `channel` counts from 1; without it the first two are mixed."""
+    """An open input stream. Without `channel` the first two are mixed. `each` gives `channels`."""
 
-    def __init__(self, name: str | None = None, channel: int | None = None) -> None:
+    def __init__(self, name: str | None = None, channel: Channel = None, channels: int = 2) -> None:
         sound, self.device = _portaudio(), choose(name, devices())
-        if channel and channel > self.device.channels:
-            raise InputError(f"{self.device.name!r} has no channel {channel}")
-        self._channel, self._channels = channel, channel or min(2, self.device.channels)
+        self._channel = channel
+        self._channels = channels if channel == EACH else channel or min(2, self.device.channels)
+        if self._channels > self.device.channels:
+            raise InputError(f"{self.device.name!r} has no channel {self._channels}")
         self._start_afresh()
         self._arrived: deque[tuple[bytes, float]] = deque()
         self._enough = threading.Event()
@@ -234,9 +236,11 @@ class MicrophoneSource:
 
     live = True
 
-    def __init__(self, name: str | None, *, channel: int | None = None, wait: bool = False) -> None:
+    def __init__(
+        self, name: str | None, *, channel: Channel = None, channels: int = 2, wait: bool = False
+    ) -> None:
         self.rate_hz: int | None = None
-        self._name, self._channel = name, channel
+        self._name, self._channel, self._channels = name, channel, channels
         self._microphone: Microphone | None = None
         self._problem: str | None = None
         self._tried_at = 0.0
@@ -250,7 +254,7 @@ class MicrophoneSource:
         try:
             if self._tried_at:
                 rescan()
-            self._microphone = Microphone(self._name, self._channel)
+            self._microphone = Microphone(self._name, self._channel, self._channels)
         except DeviceLost as error:
             self._lose(error)
         else:

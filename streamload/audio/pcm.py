@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from streamload.audio import Channel
 from streamload.audio.chunk import WAIT_S, AudioChunk
 from streamload.audio.resample import Conditioner
 from streamload.errors import StreamloadWarning
@@ -29,7 +30,7 @@ class PcmSource:
         rate_hz: int,
         channels: int,
         sample_type: str,
-        channel: int | None = None,
+        channel: Channel = None,
         live: bool = False,
     ) -> None:
         self.rate_hz: int | None = rate_hz

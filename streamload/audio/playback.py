@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from streamload.audio import Channel
 from streamload.audio.chunk import AudioChunk
 from streamload.audio.files import decode
 from streamload.audio.track import open_track
@@ -23,7 +24,7 @@ class FileSource:
         self,
         path: Path,
         *,
-        channel: int | None = None,
+        channel: Channel = None,
         track: int | None = None,
         start_s: float = 0,
         replay_s: float = 0,
@@ -34,6 +35,7 @@ class FileSource:
         self._due, self._replay_s = 0.0, replay_s
         if not start_s:  # a bad file is refused at the start; later it can only end early
             self._decoded = next(self._chunks)
+        self.channels = self._decoded.shape[1] if self._decoded.ndim == 2 else 1
         self.rate_hz = _own_rate_hz(path, track)
 
     def start(self) -> None:
@@ -45,7 +47,7 @@ class FileSource:
     def read(self, wanted: int) -> AudioChunk:
         try:
             while len(self._decoded) <= wanted and (chunk := next(self._chunks, None)) is not None:
-                self._decoded = np.concatenate((self._decoded, chunk))
+                self._decoded = np.concatenate((self._decoded.reshape(-1, *chunk.shape[1:]), chunk))
         except InputError as error:
             warnings.warn(str(error), StreamloadWarning, stacklevel=1)
         samples, self._decoded = self._decoded[:wanted], self._decoded[wanted:]

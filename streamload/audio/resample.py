@@ -5,7 +5,7 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from streamload.audio import MAX_CHANNELS
+from streamload.audio import EACH, MAX_CHANNELS, Channel
 from streamload.errors import InputError
 from streamload.frontend.analyser import MAX_SAMPLE
 from streamload.frontend.frames import RATE_HZ, Floats
@@ -22,11 +22,12 @@ Samples = NDArray[np.integer] | NDArray[np.floating]
 class Conditioner:
     """Turns one stream into mono floats at 16 kHz, the same for any chunking.
 
-    Integers are scaled by their type. `channel` counts from 1; without it all are mixed.
+    Integers are scaled by their type. `channel` counts from 1; without it all are mixed,
+    and `each` keeps them apart, as (samples, channels).
     NaN and absurdly large samples become silence before they can spread, and are counted.
     """
 
-    def __init__(self, rate_hz: float, channel: int | None = None) -> None:
+    def __init__(self, rate_hz: float, channel: Channel = None) -> None:
         if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
             raise InputError(
                 f"the sample rate must be {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz, not {rate_hz}"
@@ -34,23 +35,23 @@ class Conditioner:
         self._rate_hz, self._channel = rate_hz, channel
         self._channels = 0  # known from the first chunk
         self._mixer: Mixer | None = None
-        self._resampler = None if rate_hz == RATE_HZ else soxr.ResampleStream(rate_hz, RATE_HZ, 1)
+        self._resampler: soxr.ResampleStream | None = None
         self.bad_samples = 0
 
     def push(self, samples: Samples) -> Floats:
         """Take (samples,) or (samples, channels). Up to about 50 ms wait for the next chunk."""
         floats = self._finite(_scaled(self._by_channel(samples)))
-        mono = self._mixer.push(floats) if self._mixer else _pick(floats, self._chosen)
-        return self._resample(mono, last=False)
+        if self._mixer:
+            floats = self._mixer.push(floats)
+        elif self._channel != EACH:
+            floats = _pick(floats, 1 if self._channel is None else self._channel)
+        return self._resample(floats, last=False)
 
     def flush(self) -> Floats:
         """End the stream, and return what was held back."""
-        mono = self._mixer.flush() if self._mixer else np.empty(0, np.float32)
-        return self._resample(mono, last=True)
-
-    @property
-    def _chosen(self) -> int:
-        return 1 if self._channel is None else self._channel
+        shape = (0, self._channels or 1) if self._channel == EACH else (0,)
+        rest = self._mixer.flush() if self._mixer else np.empty(shape, np.float32)
+        return self._resample(rest, last=True)
 
     def _by_channel(self, samples: Samples) -> Samples:
         samples = samples[:, None] if samples.ndim == 1 else samples
@@ -64,6 +65,9 @@ class Conditioner:
             self._channels = channels
             if channels > 1 and self._channel is None:
                 self._mixer = Mixer(int(self._rate_hz), channels)
+            if self._rate_hz != RATE_HZ:
+                kept = channels if self._channel == EACH else 1
+                self._resampler = soxr.ResampleStream(self._rate_hz, RATE_HZ, kept)
         elif channels != self._channels:
             raise InputError(f"a stream of {self._channels} channels got a chunk with {channels}")
         return samples
@@ -73,9 +77,9 @@ class Conditioner:
         self.bad_samples += usable.size - int(np.count_nonzero(usable))
         return np.where(usable, samples, np.float32(0))
 
-    def _resample(self, mono: Floats, last: bool) -> Floats:
-        mono = np.ascontiguousarray(mono)
-        return self._resampler.resample_chunk(mono, last) if self._resampler else mono
+    def _resample(self, floats: Floats, last: bool) -> Floats:
+        floats = np.ascontiguousarray(floats)
+        return self._resampler.resample_chunk(floats, last) if self._resampler else floats
 
 
 def _scaled(samples: Samples) -> Floats:

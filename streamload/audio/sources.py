@@ -1,14 +1,15 @@
 """The sources of live streams: how they are written, and what each one can do. No heavy imports."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Protocol
 
 import msgspec
 
-from streamload.audio import MAX_CHANNELS
+from streamload.audio import EACH, MAX_CHANNELS, Channel
 from streamload.errors import InputError
-from streamload.names import as_name, check_name, distinct_names
+from streamload.names import as_name, channel_names, check_name, distinct_names
 
 if TYPE_CHECKING:
     from streamload.audio.chunk import AudioChunk
@@ -39,17 +40,22 @@ class SourceSpec(msgspec.Struct):
     name: str
     kind: Literal["mic", "file", "stdin"]
     target: str | None = None  # a device's name or a path
+    channel: Channel = None
+    channels: int = 1  # that become streams; a file's are known once it is open
     first_frame: int = 0
     sent_frames: int = 0  # how far earlier processes got
     sent_time: float = 0.0  # and when the last of those frames was captured
 
+    @property
+    def streams(self) -> list[str]:
+        return channel_names(self.name, self.channels) if self.channel == EACH else [self.name]
+
 
 class InputOptions(msgspec.Struct, kw_only=True):
-    channel: Channels | None = None
     track: Annotated[int, msgspec.Meta(ge=1)] | None = None  # of a file
     wait_for_device: bool = False
     rate: int = 16_000  # this and the rest describe standard input
-    channels: Channels = 1
+    channels: Channels = 1  # and how many of a microphone's `each` takes, if more than two
     sample_type: SampleType = "int16"
     live: bool = False
 
@@ -73,10 +79,10 @@ def split(text: str, folder: Path = Path()) -> tuple[str | None, SourceSpec]:
     return given, SourceSpec(as_name(path.stem), "file", str(path))
 
 
-def parse(texts: list[str]) -> list[SourceSpec]:
+def parse(texts: list[str], in_use: Iterable[str] = ()) -> list[SourceSpec]:
     """Streams that would share a default name are numbered: take, take-2, take-3."""
     found = [split(text) for text in texts]
-    taken = Counter(given for given, _ in found if given)
+    taken = Counter(given for given, _ in found if given) + Counter(set(in_use))
     if repeated := [name for name, count in taken.items() if count > 1]:
         raise InputError(f"two sources are called {repeated[0]}: give each its own name")
     if sum(spec.kind == "stdin" for _, spec in found) > 1:
@@ -93,22 +99,29 @@ def parse(texts: list[str]) -> list[SourceSpec]:
 
 
 def open_source(spec: SourceSpec, options: InputOptions) -> AudioSource:
-    """Only the libraries of this kind of source are loaded: FFmpeg alone is tens of megabytes."""
+    """Only the libraries of this kind of source are loaded: FFmpeg alone is tens of megabytes.
+
+    It notes in `spec` how many channels a file has.
+    """
     if spec.kind == "mic":
         from streamload.audio.microphone import MicrophoneSource
 
-        return MicrophoneSource(spec.target, channel=options.channel, wait=options.wait_for_device)
+        return MicrophoneSource(
+            spec.target, channel=spec.channel, channels=spec.channels, wait=options.wait_for_device
+        )
     if spec.kind == "file":
         from streamload.audio.playback import FileSource
         from streamload.frontend.frames import seconds
 
-        return FileSource(
+        file = FileSource(
             Path(str(spec.target)),
-            channel=options.channel,
+            channel=spec.channel,
             track=options.track,
             start_s=seconds(spec.first_frame),
             replay_s=seconds(max(0, spec.sent_frames - spec.first_frame)),
         )
+        spec.channels = max(spec.channels, file.channels)
+        return file
     from streamload.audio.pcm import PcmSource
 
     return PcmSource(
@@ -116,6 +129,6 @@ def open_source(spec: SourceSpec, options: InputOptions) -> AudioSource:
         rate_hz=options.rate,
         channels=options.channels,
         sample_type=options.sample_type,
-        channel=options.channel,
+        channel=spec.channel,
         live=options.live,
     )

@@ -1,5 +1,6 @@
 """Commands for a daemon that is running."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamload.cli import daemon_options as flags
+from streamload.errors import InputError
+from streamload.names import check_name
 from streamload.text import print_table, printable, tell
 
 if TYPE_CHECKING:
     from streamload.daemon.protocol import Overview
 
-SLOW_S = 45.0  # loading models and opening devices take their time
 AT_CHANCE = "IS NO BETTER THAN CHANCE: its labels mean nothing"
 
 
@@ -61,10 +63,72 @@ def reload(model: flags.Models = None) -> None:
     from streamload.daemon.settings import anchor_model
 
     models = [anchor_model(each, Path()) for each in model or []]
-    overview = control.ask(protocol.Reload(models or None), SLOW_S)
+    overview = control.ask(protocol.Reload(models or None), control.SLOW_S)
     print(*overview.models, sep="\n")
     for name in overview.at_chance:
         tell(f"warning: {name} {AT_CHANCE}")
+
+
+def use(
+    name: Annotated[str | None, typer.Argument(help="An enrolled speaker.")] = None,
+    stream: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For this stream. Default: for all.")
+    ] = None,
+    none: Annotated[bool, typer.Option("--none", help="Apply no baseline.")] = False,
+) -> None:
+    """Apply another speaker's baseline from now on, as when the next player sits down.
+
+    Example: streamload use ada --stream mic
+    """
+    from streamload.daemon import control, protocol
+
+    if none == (name is not None):
+        raise InputError("give either an enrolled speaker's name or --none")
+    speaker = None if name is None else check_name(name, "speaker")
+    control.ask(
+        protocol.Use(speaker, None if stream is None else check_name(stream, "stream")),
+        control.SLOW_S,
+    )
+
+
+def add(
+    source: Annotated[
+        str, typer.Argument(metavar="[NAME=]SOURCE", help="mic, mic:DEVICE or a file.")
+    ],
+    channel: Annotated[
+        str | None, typer.Option(metavar="N", help="Only this channel, from 1, or each.")
+    ] = None,
+    channels: Annotated[
+        int | None, typer.Option(metavar="N", help="A microphone's channels, for each.")
+    ] = None,
+    track: Annotated[int | None, typer.Option(metavar="N", help="A file's audio track.")] = None,
+    speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Who is speaking.")] = None,
+) -> None:
+    """Give the running daemon another source, and return when its sound flows.
+
+    Example: streamload add guest=mic:Jabra --speaker bo
+    """
+    from streamload.audio import parse_channel, sources
+    from streamload.daemon import control, protocol, settings
+
+    if sources.split(source)[1].kind == "stdin":
+        raise InputError("standard input can be a source only from the start: add a file or mic")
+    source = settings.anchor_source(source, Path())
+    chosen = None if channel is None else [channel]
+    settings.from_flags(source=[source], channel=chosen, channels=channels, track=track)
+    speaker = None if speaker is None else check_name(speaker, "speaker")
+    request = protocol.Add(os.fsencode(source), parse_channel(channel), channels, track, speaker)
+    control.ask(request, control.SLOW_S)
+
+
+def remove(stream: Annotated[str, typer.Argument(help="Its name, as `status` shows it.")]) -> None:
+    """End one stream of the running daemon. The daemon stays, even with none left.
+
+    Example: streamload remove guest
+    """
+    from streamload.daemon import control, protocol
+
+    control.ask(protocol.Remove(check_name(stream, "stream")), control.SLOW_S)
 
 
 def pause() -> None:
@@ -74,7 +138,7 @@ def pause() -> None:
     """
     from streamload.daemon import control, protocol
 
-    control.ask(protocol.Run(on=False), SLOW_S)
+    control.ask(protocol.Run(on=False), control.SLOW_S)
 
 
 def resume() -> None:
@@ -84,7 +148,7 @@ def resume() -> None:
     """
     from streamload.daemon import control, protocol
 
-    control.ask(protocol.Run(on=True), SLOW_S)
+    control.ask(protocol.Run(on=True), control.SLOW_S)
 
 
 def mark(text: Annotated[str, typer.Argument(help="Any text, of up to 1,000 characters.")]) -> None:
@@ -98,7 +162,6 @@ def mark(text: Annotated[str, typer.Argument(help="Any text, of up to 1,000 char
 
 
 def _describe(overview: "Overview") -> None:
-
     facts = {
         "daemon": f"{'paused' if overview.paused else 'running'}, process {overview.pid}, "
         f"up {timedelta(seconds=round(overview.uptime_s))}",
@@ -106,6 +169,7 @@ def _describe(overview: "Overview") -> None:
         "listen": " ".join(overview.listen),
         "models": " ".join(overview.models),
         "warning": "; ".join(f"{name} {AT_CHANCE}" for name in overview.at_chance),
+        "messages": overview.message_log,
         "log": overview.log,
         "down": ", ".join(process.name for process in overview.processes if not process.pid),
         "late": overview.late_predictions and f"{overview.late_predictions} predictions withheld",
@@ -114,7 +178,20 @@ def _describe(overview: "Overview") -> None:
     for name, fact in facts.items():
         if fact:
             print(printable(f"{name:<9} {fact}"))
-    rows = [("stream", "state", "level", "input", "rate", "delay", "dropped", "restarts", "")]
+    rows = [
+        (
+            "stream",
+            "state",
+            "level",
+            "input",
+            "rate",
+            "delay",
+            "dropped",
+            "restarts",
+            "baseline",
+            "",
+        )
+    ]
     rows += [
         (
             stream.stream,
@@ -125,6 +202,7 @@ def _describe(overview: "Overview") -> None:
             _or_dash("{:.3f} s", stream.delay_s),
             str(stream.dropped_frames),
             str(stream.restarts),
+            stream.baseline or "-",
             printable(stream.hint or ""),
         )
         for stream in overview.streams

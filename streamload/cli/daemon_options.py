@@ -33,7 +33,12 @@ Config = Annotated[
 
 CAPTURE = {
     "source": Sources,
-    "channel": _flag(int, SOUND, "N", "Use only this channel, counting from 1."),
+    "channel": _flag(
+        list[str],
+        SOUND,
+        "[SOURCE=]N",
+        "Only this channel, from 1, or each: a stream for each. For one source or all.",
+    ),
     "track": _flag(
         int, SOUND, "N", "A file's audio track, from 1. Default: the one a player would choose."
     ),
@@ -41,7 +46,7 @@ CAPTURE = {
         bool, SOUND, None, "Wait for a named device that is absent.", "--wait-for-device"
     ),
     "rate": _flag(int, PIPE, "HZ", "Its sample rate; 16000 by default."),
-    "channels": _flag(int, PIPE, "N", "Its channels; 1 by default."),
+    "channels": _flag(int, PIPE, "N", "Its channels; 1 by default. Also a microphone's, for each."),
     "sample_type": _flag(str, PIPE, "TYPE", "int16 (the default), int32, float32 or uint8."),
     "live": _flag(bool, PIPE, None, "Drop it when late, like a microphone."),
 }
@@ -54,6 +59,7 @@ DAEMON = CAPTURE | {
         "An enrolled speaker, for one stream or all. Repeatable.",
     ),
     "speaking_task": _flag(str, MODELS, "NAME", "Use the model trained for this speaking task."),
+    "prior": _flag(str, MODELS, "ODDS", "everyday (the default), or even for acted speech."),
     "workers": _flag(int, MODELS, "N", "Inference processes; 1 by default."),
     "publish": _flag(str, OUT, "ENDPOINT", "Also publish here, such as tcp://127.0.0.1:5556."),
     "log": _flag(str, OUT, "FILE", "Append every message, as JSON Lines."),

@@ -1,21 +1,25 @@
 """Finding this user's one daemon, and asking things of it."""
 
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import cast
 
 import msgspec
 import zmq
 
 from streamload.daemon import protocol
-from streamload.daemon.protocol import Failed, Finish, Overview, Request
+from streamload.daemon.protocol import Enrolling, Failed, Finish, Overview, Request
 from streamload.errors import InputError, StreamloadError
 from streamload.paths import runtime_dir
 from streamload.transport import endpoints
 from streamload.waiting import short_waits
 
 ANSWER_S = 5.0
+SLOW_S = 45.0  # loading models and opening devices take their time
+PROGRESS_S = 0.3
 
 
 class NotRunning(StreamloadError):
@@ -66,6 +70,21 @@ def read(data: bytes) -> Request | None:
 
 def ask(request: Request, wait_s: float = ANSWER_S) -> Overview:
     """Send `request`, and return the state of the daemon once it has obeyed."""
+    return cast(Overview, _exchange(request, wait_s))
+
+
+def enrol(name: str, stream: str | None, *, replace: bool) -> Iterator[Enrolling]:
+    """Have the daemon make a baseline from a stream's next speech, and give its progress."""
+    request = protocol.Enrol(name, stream, replace, secrets.token_hex(4))
+    while True:
+        yield (progress := cast(Enrolling, _exchange(request, SLOW_S)))
+        if progress.is_saved:
+            return
+        request.stream = progress.stream
+        time.sleep(PROGRESS_S)
+
+
+def _exchange(request: Request, wait_s: float) -> Overview | Enrolling:
     gone = zmq.EVENT_CONNECT_RETRIED | zmq.EVENT_DISCONNECTED
     with (
         endpoints.new_socket(zmq.DEALER, maxmsgsize=-1) as line,

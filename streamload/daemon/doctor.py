@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from streamload import baselines
+from streamload.audio import EACH
 from streamload.audio.microphone import Microphone, devices
 from streamload.audio.sources import SourceSpec
 from streamload.daemon import control, protocol, settings
 from streamload.daemon.capture.packetiser import clips
 from streamload.daemon.inference.monitored_stream import CLIPPING_HINT, ZEROS_HINT
 from streamload.errors import InputError, StreamloadError
-from streamload.frontend.frames import RATE_HZ
+from streamload.frontend.frames import RATE_HZ, Floats
 from streamload.models.folder import load_all
 from streamload.waiting import short_waits
 
@@ -45,7 +46,7 @@ def examine(config: Path | None, **flags: Any) -> Iterator[Finding]:
     yield (portaudio := _check("PortAudio", lambda: f"{len(apart(devices))} input devices"))
     for spec in sources:
         if spec.kind == "mic" and portaudio.is_fine:
-            yield _check(spec.name, apart, _level, spec, chosen.channel)
+            yield _check(spec.name, apart, _level, spec)
     yield _check("models", _models, chosen)
     for name in speakers.values():
         yield _check(name, _baseline, name)
@@ -71,12 +72,21 @@ def _check(subject: str, check: Callable[..., str], *arguments: Any) -> Finding:
         return Finding(subject, False, str(error))
 
 
-def _level(spec: SourceSpec, channel: int | None) -> str:
-    samples = np.empty(0, np.float32)
-    with closing(Microphone(spec.target, channel)) as microphone:
+def _level(spec: SourceSpec) -> str:
+    samples = np.empty((0, spec.channels), np.float32)
+    with closing(Microphone(spec.target, spec.channel, spec.channels)) as microphone:
         while (wanted := SAMPLE_S * RATE_HZ - len(samples)) > 0:
-            samples = np.concatenate((samples, microphone.read(wanted).samples))
+            more = microphone.read(wanted).samples.reshape(-1, spec.channels)
+            samples = np.concatenate((samples, more))
     device = f"{microphone.device.name!r} at {microphone.device.rate_hz} Hz"
+    if spec.channel != EACH:
+        return _describe_level(device, samples[:, 0])
+    return "; ".join(
+        _describe_level(f"{device}, channel {n}", own) for n, own in enumerate(samples.T, 1)
+    )
+
+
+def _describe_level(device: str, samples: Floats) -> str:
     if not samples.any() or clips(samples):
         raise InputError(f"{device}: {CLIPPING_HINT if samples.any() else ZEROS_HINT}")
     peak_db = 20 * np.log10(np.abs(samples).max())

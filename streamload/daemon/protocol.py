@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from streamload.audio import Channel
 from streamload.audio.sources import InputOptions, SourceSpec
 from streamload.messages import Message, Status
 
@@ -36,6 +37,25 @@ class Checkpoint(msgspec.Struct):
     lost_from: int | None = None  # what does not come again is lost from here; None in a pause
 
 
+class LocalStream(NamedTuple):
+    """A stream of this machine, as its worker expects it."""
+
+    capture_id: str
+    live: bool
+
+
+Speakers = dict[str, str | None]  # whose baseline each stream gets; "" stands for every other
+
+
+class Scoring(msgspec.Struct, kw_only=True):
+    """How every worker scores its streams."""
+
+    models: list[str]
+    speaking_task: str | None = None
+    prior: str = "everyday"
+    speakers: Speakers = msgspec.field(default_factory=dict)
+
+
 # A child's job is given on its command line.
 
 
@@ -53,29 +73,53 @@ class InferenceJob(Struct):
     endpoint: str
     listen: str | None
     secure: bool
-    models: list[str]
-    speaking_task: str | None
-    speakers: dict[str, str]
-    expected: dict[str, bool]  # the local streams that it serves, and whether each is live
+    scoring: Scoring
+    expected: dict[str, LocalStream]  # those that it serves
     reserved: list[str]  # the names of all local streams
     checkpoints: dict[str, Checkpoint] = msgspec.field(default_factory=dict)
 
 
-# Requests come from the command line. The first three also go to children, as orders.
+# Requests come from the command line. The first four also go to children, as orders.
 
 
 class Run(Struct):
     on: bool
 
 
-class Reload(Struct):
-    """A worker only loads the models and baselines, and waits for `Swap`."""
+class Finish(Struct):
+    within_s: float = 0.0
 
+
+class Remove(Struct):
+    stream: str
+
+
+class Enrol(Struct):
+    """Sent again and again, and answered with `Enrolling`. If it stops coming, nothing is kept."""
+
+    name: str
+    stream: str | None  # which may be left out if there is only one
+    replace: bool
+    attempt: str  # the same in each repeat
+
+
+class Reload(Struct):
     models: list[str] | None = None
 
 
-class Finish(Struct):
-    within_s: float = 0.0
+class Use(Struct):
+    speaker: str | None
+    stream: str | None  # None for every stream
+
+
+class Add(Struct):
+    """What is None is as the daemon's settings have it."""
+
+    source: bytes  # as a file's name need not be text
+    channel: Channel = None
+    channels: int | None = None
+    track: int | None = None
+    speaker: str | None = None
 
 
 class Mark(Struct):
@@ -86,13 +130,33 @@ class Inspect(Struct):
     pass
 
 
+# These are only orders.
+
+
+class Prepare(Struct):
+    """Load the baselines, and the models if asked, and wait for `Swap`."""
+
+    scoring: Scoring
+    reads_models: bool
+
+
 class Swap(Struct):
-    """Only an order: use what `Reload` has loaded, or forget it."""
+    """Use what `Prepare` has loaded, or forget it."""
 
     on: bool
 
 
-# Reports come from a child.
+class Expect(Struct):
+    """New local streams, by the endpoint of their worker."""
+
+    streams: dict[str, dict[str, LocalStream]]
+
+
+class DropSource(Struct):
+    name: str
+
+
+# Notices come from a child.
 
 
 class Heartbeat(Struct):
@@ -108,7 +172,7 @@ class MessageBatch(Struct):
 
 
 class Prepared(Struct):
-    """The answer to `Reload`."""
+    """The answer to `Prepare`."""
 
     models: list[str]
     error: str | None = None
@@ -121,6 +185,23 @@ class Loaded(Struct):
     at_chance: list[str] = msgspec.field(default_factory=list)  # as in `Overview`
 
 
+class Opened(Struct):
+    """How many channels of each source become streams."""
+
+    channels: dict[str, int]
+
+
+class Done(Struct):
+    """The answer to `Expect` and to `Remove`."""
+
+
+class Enrolling(Struct):
+    stream: str
+    speech_s: float  # so far, or what was kept
+    is_saved: bool = False
+    error: str | None = None
+
+
 class Warned(Struct):
     text: str
 
@@ -131,7 +212,7 @@ class Failed(Struct):
     is_fatal: bool = False  # to the whole daemon
 
 
-# The supervisor answers each request with `Failed` or an `Overview`.
+# The supervisor answers each request with an `Overview`, `Enrolling` or `Failed`.
 
 
 class Process(msgspec.Struct):
@@ -154,18 +235,20 @@ class Overview(Struct, tag="daemon", kw_only=True):
     at_chance: list[str]  # the models that did no better than chance in training
     uptime_s: float
     late_predictions: int  # withheld for their age
-    unlogged_messages: int  # missing from the message_log, as when the disk is full
-    log: str
+    unlogged_messages: int  # missing from the file of --log, as when the disk is full
+    log: str  # the daemon's own
+    message_log: str | None = None  # the file of --log
     streams: list[StreamOverview]
     processes: list[Process]
 
 
-Order = Run | Reload | Finish | Swap
-Request = Run | Reload | Finish | Mark | Inspect
-Notice = Heartbeat | MessageBatch | Prepared | Loaded | Warned | Failed
+Order = Run | Finish | Remove | Enrol | Prepare | Swap | Expect | DropSource
+Request = Run | Finish | Remove | Enrol | Reload | Use | Add | Mark | Inspect
+Answer = Prepared | Loaded | Done | Enrolling  # of a worker
+Notice = Heartbeat | MessageBatch | Opened | Answer | Warned | Failed
 
 encode = msgspec.msgpack.encode
 decode_order = msgspec.msgpack.Decoder(Order).decode
 decode_request = msgspec.msgpack.Decoder(Request).decode
 decode_notice = msgspec.msgpack.Decoder(Notice).decode
-decode_reply = msgspec.msgpack.Decoder(Overview | Failed).decode
+decode_reply = msgspec.msgpack.Decoder(Overview | Enrolling | Failed).decode

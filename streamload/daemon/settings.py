@@ -1,15 +1,19 @@
 """What the daemon is told to do: flags, over one TOML file, over the defaults."""
 
 import difflib
+import os
 import tomllib
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
+from msgspec.structs import replace
 
-from streamload.audio import sources
+from streamload.audio import EACH, Channel, parse_channel, sources
 from streamload.audio.sources import InputOptions, SampleType, SourceSpec
+from streamload.daemon.protocol import Add, Scoring
 from streamload.errors import InputError, StreamloadWarning
 from streamload.models.shipped import SHIPPED, SPEC_FILE
 from streamload.names import check_name
@@ -20,42 +24,83 @@ MAX_WORKERS = 256
 MAX_STREAMS = 500  # for each worker, which is several times what a core can serve
 MAX_SETTINGS_BYTES = 1_000_000
 EVERY_STREAM = ""
-_LISTS = ("source", "model", "speaker")
+_LISTS = ("source", "channel", "model", "speaker")
 _HARMLESS = ("wait_for_device", "workers")  # `streamload service` always passes the first
+
+Prior = Literal["everyday", "even"]
+_CHOICES = {"sample-type": get_args(SampleType), "prior": get_args(Prior)}
 
 
 class Settings(InputOptions, kw_only=True):
     """Each field is a flag of `run` and `start`, and a key of the settings file."""
 
     source: list[str] = msgspec.field(default_factory=list)
+    channel: list[str] = msgspec.field(default_factory=list)
     model: Annotated[list[str], msgspec.Meta(min_length=1)] = msgspec.field(
         default_factory=lambda: ["emotion"]
     )
     speaker: list[str] = msgspec.field(default_factory=list)
     speaking_task: str | None = None
+    prior: Prior = "everyday"
     publish: str | None = None
     listen: str | None = None
     secure: bool = False
     workers: Annotated[int, msgspec.Meta(ge=1, le=MAX_WORKERS)] = 1
     log: str | None = None
 
-    def sources(self) -> list[SourceSpec]:
+    def sources(self, in_use: Iterable[str] = ()) -> list[SourceSpec]:
         """A host that listens for other machines opens its own microphone only if asked."""
         if len(self.source) > MAX_STREAMS * self.workers:
             raise InputError(f"too many sources: a worker takes {MAX_STREAMS}, so raise --workers")
-        return sources.parse(self.source or ([] if self.listen else ["mic"]))
+        specs = sources.parse(self.source or ([] if self.listen else ["mic"]), in_use)
+        chosen = self.channel_choices()
+        if unknown := chosen.keys() - {EVERY_STREAM, *(spec.name for spec in specs)}:
+            names = ", ".join(spec.name for spec in specs) or "none"
+            raise InputError(f"--channel: no source is called {min(unknown)}; they are {names}")
+        for spec in specs:
+            spec.channel = chosen.get(spec.name, chosen.get(EVERY_STREAM))
+            if spec.channel == EACH and spec.kind != "file":
+                if spec.kind == "stdin" and self.channels == 1:
+                    raise InputError("--channel each needs --channels, to say how many - carries")
+                spec.channels = max(2, self.channels)
+        return specs
+
+    def channel_choices(self) -> dict[str, Channel]:
+        return {key: parse_channel(text) for key, text in _by_name("channel", self.channel).items()}
 
     def speakers(self) -> dict[str, str]:
         """Stream to enrolled speaker."""
-        streams, chosen = [spec.name for spec in self.sources()], {}
-        for text in self.speaker:
-            stream, _, name = text.rpartition("=")
-            if stream != EVERY_STREAM and stream not in streams and not self.listen:
-                raise InputError(f"--speaker {text}: the streams are {', '.join(streams)}")
-            if stream in chosen:
-                raise InputError("a stream holds one speaker: use --speaker STREAM=NAME for each")
-            chosen[stream] = check_name(name, "speaker")
-        return chosen
+        specs, chosen = self.sources(), _by_name("speaker", self.speaker)
+        if not any(spec.kind == "file" and spec.channel == EACH for spec in specs):
+            self.check_streams([stream for spec in specs for stream in spec.streams])
+        return {stream: check_name(name, "speaker") for stream, name in chosen.items()}
+
+    def check_streams(self, streams: list[str]) -> None:
+        """Refuse a setting for any other. A file's channels are known only once it is open."""
+        for flag, texts in {"speaker": self.speaker}.items():
+            for stream, value in _by_name(flag, texts).items():
+                if stream != EVERY_STREAM and stream not in streams and not self.listen:
+                    known = ", ".join(streams)
+                    raise InputError(f"--{flag} {stream}={value}: the streams are {known}")
+
+    def for_added(self, request: Add) -> "Settings":
+        """The settings of a source that joins later. What is set for every source holds for it."""
+        channel = request.channel or self.channel_choices().get(EVERY_STREAM)
+        return replace(
+            self,
+            source=[os.fsdecode(request.source)],
+            channel=[str(channel)] if channel else [],
+            channels=request.channels or 1,
+            track=request.track or self.track,
+        )
+
+    def scoring(self) -> Scoring:
+        return Scoring(
+            models=self.model,
+            speaking_task=self.speaking_task,
+            prior=self.prior,
+            speakers=dict(self.speakers()),
+        )
 
     def listening(self) -> list[str]:
         """One port for each worker."""
@@ -70,21 +115,40 @@ class Settings(InputOptions, kw_only=True):
         if "stdin" not in kinds:
             of_pipe = ("rate", "channels", "sample_type", "live")
             why |= dict.fromkeys(of_pipe, "it describes standard input, and no source is -")
+        if any(spec.kind == "mic" and spec.channel == EACH for spec in specs):
+            why.pop("channels", None)
         if "file" not in kinds:
             why["track"] = "no source is a file"
         if "mic" not in kinds:
             why["wait_for_device"] = "no source is a microphone"
         if not specs:
             why["channel"] = "there is no source here, so give it to `streamload capture`"
+        elif len(self.channel) > len(specs):
+            why["channel"] = "every source has its own, and none is left for the one without a name"
         if self.listen:
             return why
         if self.publish in (None, endpoints.local(endpoints.PUBLISH)):
             why["secure"] = "there is no endpoint of --publish or --listen to guard"
         if self.workers > len(specs):
             why["workers"] = f"each source has one worker, so more than {len(specs)} would be idle"
-        if EVERY_STREAM in speakers and all(spec.name in speakers for spec in specs):
+        is_named = (spec.channel != EACH and spec.name in speakers for spec in specs)
+        if EVERY_STREAM in speakers and all(is_named):
             why["speaker"] = f"no stream is left for {speakers[EVERY_STREAM]}"
         return why
+
+
+def _by_name(flag: str, texts: list[str]) -> dict[str, str]:
+    """Each `[NAME=]VALUE`. The one without a name is for every other stream or source."""
+    chosen = {}
+    for text in texts:
+        name, _, value = text.rpartition("=")
+        if name in chosen:
+            whose = "SOURCE" if flag == "channel" else "STREAM"
+            raise InputError(
+                f"a {whose.lower()} holds one {flag}: use --{flag} {whose}={value} for each"
+            )
+        chosen[name] = value
+    return chosen
 
 
 def default_file() -> Path:
@@ -116,6 +180,13 @@ def _combined(stored: dict[str, Any], flags: dict[str, Any]) -> Settings:
     return settings
 
 
+def anchor_source(text: str, folder: Path) -> str:
+    """A `[NAME=]SOURCE` whose file, if it is one, has an absolute path."""
+    name, spec = sources.split(text, folder.absolute())
+    path = f"{name}={spec.target}" if name else str(spec.target)
+    return path if spec.kind == "file" else text
+
+
 def anchor_model(model: str, folder: Path) -> str:
     """A model's folder as an absolute path. A shipped name stays, as it wins over a folder."""
     if Path(model).name == model and (SHIPPED / model / SPEC_FILE).is_file():
@@ -130,6 +201,8 @@ def _read(file: Path) -> dict[str, Any]:
             raise InputError(f"it is larger than {MAX_SETTINGS_BYTES:,} bytes")
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         values = {_known(key): value for key, value in table.items()}
+        if isinstance(values.get("channel"), int):
+            values["channel"] = str(values["channel"])
         values |= {key: [values[key]] for key in _LISTS if isinstance(values.get(key), str)}
         _checked(values, "key ")
         return _anchored(values, file.absolute().parent)
@@ -153,20 +226,14 @@ def _checked(values: dict[str, Any], origin: str) -> Settings:
     except msgspec.ValidationError as error:
         expected, _, key = str(error).partition(" - at `$.")
         key = key.strip("`").replace("_", "-")
-        choices = f"; use {', '.join(get_args(SampleType))}" if key == "sample-type" else ""
+        choices = f"; use {', '.join(_CHOICES[key])}" if key in _CHOICES else ""
         raise InputError(f"{origin}{key}: {expected}{choices}") from error
 
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in the file start from its own folder, so it means the same from anywhere."""
-
-    def source(text: str) -> str:
-        name, spec = sources.split(text, folder)
-        path = f"{name}={spec.target}" if name else str(spec.target)
-        return path if spec.kind == "file" else text
-
     if "source" in values:
-        values["source"] = [source(text) for text in values["source"]]
+        values["source"] = [anchor_source(text, folder) for text in values["source"]]
     if "model" in values:
         values["model"] = [anchor_model(model, folder) for model in values["model"]]
     if "log" in values:

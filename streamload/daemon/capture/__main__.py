@@ -8,14 +8,15 @@ from zmq.utils.monitor import recv_monitor_message
 
 from streamload.audio.chunk import WAIT_S, AudioChunk
 from streamload.audio.sources import open_source
+from streamload.daemon import protocol
 from streamload.daemon.capture.packetiser import Packetiser
 from streamload.daemon.process import SupervisorLine, serve
-from streamload.daemon.protocol import PATIENCE_S, STARTING_S, CaptureJob, Finish, Run
+from streamload.daemon.protocol import PATIENCE_S, STARTING_S, CaptureJob
 from streamload.errors import InputError, StreamloadWarning
 from streamload.transport import endpoints, keys, wire
 from streamload.transport.endpoints import can
 
-QUEUED_PACKETS = 8
+QUEUED_PACKETS = 8  # for each channel
 LINGER_S = 20
 REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 DEVICE_S = 6.0  # a wireless microphone can take seconds to open
@@ -28,7 +29,7 @@ class PacketSender:
             zmq.PUSH,
             zmq.Context() if job.remote else None,
             immediate=1,  # nothing queues for a worker that is not there
-            sndhwm=QUEUED_PACKETS,
+            sndhwm=QUEUED_PACKETS * max((spec.channels for spec in job.sources), default=1),
             reconnect_ivl=250 if job.remote else 20,
         )
         watched = REFUSED | zmq.EVENT_CONNECT_RETRIED | zmq.EVENT_HANDSHAKE_SUCCEEDED
@@ -72,24 +73,28 @@ class Capture:
     """Reads its sources in turn. Each read sleeps until its samples exist, so one thread does."""
 
     def __init__(self, job: CaptureJob, supervisor: SupervisorLine) -> None:
-        self._supervisor, self._sender = supervisor, PacketSender(job)
+        self._supervisor = supervisor
         self._packetisers: deque[Packetiser] = deque()
         for spec in job.sources:
             supervisor.enter("starting", DEVICE_S if spec.kind == "mic" else STARTING_S)
             source = open_source(spec, job.options)
             self._packetisers.append(Packetiser(spec, source, job.capture_id, job.restarts))
+        self._sender = PacketSender(job)
         supervisor.positions = lambda: {each.name: each.position for each in self._packetisers}
+        supervisor.send(protocol.Opened({spec.name: spec.channels for spec in job.sources}))
         supervisor.enter("held")
 
     def run(self) -> None:
         supervisor = self._supervisor
         while self._packetisers:
             match supervisor.order(wait_s=WAIT_S if supervisor.phase == "held" else 0):
-                case Run(on) if on != (supervisor.phase == "running"):
+                case protocol.Run(on) if on != (supervisor.phase == "running"):
                     self._switch(on)
-                case Finish():
+                case protocol.Finish():
                     while self._packetisers:
                         self._pass_on(AudioChunk(last=True))
+                case protocol.DropSource(name):
+                    self._packetisers = deque(p for p in self._packetisers if p.name != name)
                 case None if supervisor.phase == "running":
                     packetiser = self._packetisers[0]
                     self._pass_on(packetiser.source.read(packetiser.wanted))
@@ -101,7 +106,8 @@ class Capture:
         self._supervisor.enter(self._supervisor.phase, DEVICE_S)
         for packetiser in self._packetisers:
             if on:
-                self._sender.offer(packetiser.news(packetiser.source.start()))
+                for packet in packetiser.news(packetiser.source.start()):
+                    self._sender.offer(packet)
             else:
                 packetiser.source.stop()
                 packetiser.interrupt()
@@ -116,7 +122,7 @@ class Capture:
                 while not self._sender.offer(packet, WAIT_S):
                     self._supervisor.beat()
             elif not self._sender.offer(packet):
-                packetiser.dropped_frames += len(packet.frames)
+                packetiser.dropped_frames[packet.stream] += len(packet.frames)
         if chunk.last:
             self._packetisers.popleft()
         else:

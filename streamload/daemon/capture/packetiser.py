@@ -10,7 +10,8 @@ from streamload.audio.chunk import AudioChunk
 from streamload.audio.sources import AudioSource, SourceSpec
 from streamload.daemon.protocol import Position
 from streamload.features.window import HOP_FRAMES
-from streamload.frontend.analyser import Analyser, samples_for
+from streamload.frontend.analyser import samples_for
+from streamload.frontend.crosstalk import ChannelAnalyser
 from streamload.frontend.frames import FRAMES_PER_S, RATE_HZ, STEP_SAMPLES, Floats
 from streamload.transport.wire import MAX_TEXT, Packet
 
@@ -19,13 +20,17 @@ CLIPPED_SHARE = 0.001  # a normalised recording touches full scale without clipp
 
 
 class Packetiser:
-    """Each packet ends on the very sample that completes a window, so no prediction waits."""
+    """Each packet ends on the very sample that completes a window, so no prediction waits.
+
+    Each stream of the source gets its own packets, for the same frames.
+    """
 
     def __init__(
         self, spec: SourceSpec, source: AudioSource, capture_id: str, restarts: int = 0
     ) -> None:
         self.name, self.source = spec.name, source
-        self.dropped_frames = 0
+        self.dropped_frames = dict.fromkeys(spec.streams, 0)  # by stream
+        self._streams = spec.streams
         self._capture_id, self._restarts = capture_id, restarts
         self._next_frame = spec.first_frame
         self._sent_time = spec.sent_time  # when the newest frame that went out was captured
@@ -34,8 +39,8 @@ class Packetiser:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._analyser = Analyser()
-        self._pending = np.empty(0, np.float32)
+        self._analyser = ChannelAnalyser(len(self._streams))
+        self._pending = np.empty((0, len(self._streams)), np.float32)
         self._packet_samples = samples_for(HOP_FRAMES)
 
     @property
@@ -51,37 +56,42 @@ class Packetiser:
         """Live sound goes unscored for a known reason: the coming gap is not a loss."""
         self._is_interrupted = self.source.live
 
-    def news(self, problem: str | None) -> Packet:
-        """A packet without frames, which says that the source is there or why it is not."""
+    def news(self, problem: str | None) -> list[Packet]:
+        """Packets without frames, which say that the source is there or why it is not."""
         now = time.time()
         if not self.source.live:
             self._sent_time = now
-        return self._packet(time=now, problem=problem and problem[:MAX_TEXT])
+        problem = problem and problem[:MAX_TEXT]
+        return [self._packet(stream, time=now, problem=problem) for stream in self._streams]
 
     def push(self, chunk: AudioChunk) -> Iterator[Packet]:
         if chunk.problem:
             self.interrupt()
-            yield self.news(chunk.problem)
+            yield from self.news(chunk.problem)
         if len(chunk.samples) and (chunk.after_gap or self._is_interrupted):
             self._skip_to(chunk.time - len(chunk.samples) / RATE_HZ)
-        self._pending = np.concatenate((self._pending, chunk.samples))
+        samples = chunk.samples.reshape(-1, len(self._streams))
+        self._pending = np.concatenate((self._pending, samples))
         while self.wanted <= 0:
-            yield self._analyse(self._packet_samples, chunk.time)
+            yield from self._analyse(self._packet_samples, chunk.time)
         if chunk.last:
-            yield self._analyse(len(self._pending), chunk.time, last=True)
+            yield from self._analyse(len(self._pending), chunk.time, last=True)
 
-    def _analyse(self, count: int, newest_time: float, last: bool = False) -> Packet:
+    def _analyse(self, count: int, newest_time: float, last: bool = False) -> list[Packet]:
         samples, self._pending = self._pending[:count], self._pending[count:]
         self._packet_samples = HOP_FRAMES * STEP_SAMPLES
-        frames = self._analyser.push(samples)
+        channels = self._analyser.push(samples)
         captured = newest_time - len(self._pending) / RATE_HZ
         # A piped recording comes faster than it was spoken, and its time must not run backwards.
         self._sent_time = captured if self.source.live else max(captured, self._sent_time)
-        packet = self._packet(
-            time=self._sent_time, data=frames.tobytes(), clipping=clips(samples), last=last
-        )
-        self._next_frame += len(frames)
-        return packet
+        packets = [
+            self._packet(
+                stream, time=self._sent_time, data=frames.tobytes(), clipping=clips(own), last=last
+            )
+            for stream, frames, own in zip(self._streams, channels, samples.T, strict=True)
+        ]
+        self._next_frame += len(channels[0])
+        return packets
 
     def _skip_to(self, resumed_time: float) -> None:
         """Positions keep step with the clock, in whole hops."""
@@ -89,21 +99,22 @@ class Packetiser:
             hops = round((resumed_time - self._sent_time) * FRAMES_PER_S / HOP_FRAMES)
             skipped = max(1, hops) * HOP_FRAMES
             self._next_frame += skipped
-            self.dropped_frames += 0 if self._is_interrupted else skipped
+            for stream in self._streams:
+                self.dropped_frames[stream] += 0 if self._is_interrupted else skipped
             self._sent_time = resumed_time
         self._is_interrupted = False
         self._start_afresh()
 
-    def _packet(self, **fields: Any) -> Packet:
+    def _packet(self, stream: str, **fields: Any) -> Packet:
         return Packet(
-            stream=self.name,
+            stream=stream,
             capture_id=self._capture_id,
             restarts=self._restarts,
             live=self.source.live,
             first_frame=self._next_frame,
             sent=time.time(),
             rate_hz=self.source.rate_hz,
-            dropped_frames=self.dropped_frames,
+            dropped_frames=self.dropped_frames[stream],
             **fields,
         )
 

@@ -5,11 +5,13 @@ import time
 import warnings
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 
 import zmq
 
 from streamload.daemon import protocol
-from streamload.daemon.inference.stream_table import Setup, StreamTable
+from streamload.daemon.inference.setup import Setup
+from streamload.daemon.inference.stream_table import StreamTable
 from streamload.daemon.process import SupervisorLine, serve
 from streamload.daemon.protocol import STARTING_S, InferenceJob, Loaded, MessageBatch, Prepared
 from streamload.errors import StreamloadWarning
@@ -32,7 +34,7 @@ class Worker:
         self._local = self._bind(job.endpoint, secure=False)
         if job.listen:
             self._bind(job.listen, secure=job.secure)
-        setup = self._load(job.models)
+        setup = Setup.load(job.scoring)
         self._streams = StreamTable(job, setup)
         self._loading: Future[Setup] | None = None
         self._prepared: Setup | None = None
@@ -73,28 +75,34 @@ class Worker:
         self._poller.register(socket, zmq.POLLIN)
         return socket
 
-    def _load(self, names: list[str]) -> Setup:
-        return Setup.load(names, self._job.speaking_task, self._job.speakers)
-
     def _obey(self) -> None:
-        match self._supervisor.order():
+        supervisor, streams = self._supervisor, self._streams
+        match order := supervisor.order():
             case protocol.Run(on):
-                self._streams.pause(not on)
-                self._publish(self._streams.tick())
-                self._supervisor.enter("running" if on else "held")
-            case protocol.Reload(
-                models
-            ):  # on another thread, while the old models go on predicting
-                self._supervisor.enter(
-                    self._supervisor.phase, STARTING_S
-                )  # onnxruntime may hold the GIL
-                self._loading = ThreadPoolExecutor(1).submit(self._load, models or self._job.models)
+                streams.pause(not on)
+                self._publish(streams.tick())
+                supervisor.enter("running" if on else "held")
+            case protocol.Prepare(scoring, reads_models):
+                # On another thread, while the old models go on. onnxruntime may hold the GIL.
+                supervisor.enter(supervisor.phase, STARTING_S)
+                kept = None if reads_models else streams.setup.models
+                self._loading = ThreadPoolExecutor(1).submit(Setup.load, scoring, kept)
             case protocol.Swap(on):
                 if on and self._prepared:
-                    self._streams.swap(self._prepared)
-                    self._supervisor.send(_loaded(self._prepared.models))
+                    self._publish(streams.swap(self._prepared))
+                    supervisor.send(_loaded(self._prepared.models))
                 self._loading = self._prepared = None
-                self._supervisor.enter(self._supervisor.phase)
+                supervisor.enter(supervisor.phase)
+            case protocol.Expect(by_worker):
+                supervisor.enter(supervisor.phase, STARTING_S)  # there may be hundreds
+                streams.expect(by_worker.get(self._job.endpoint, {}), chain(*by_worker.values()))
+                supervisor.send(protocol.Done())
+                supervisor.enter(supervisor.phase)
+            case protocol.Remove(name):
+                self._publish(streams.remove(name))
+                supervisor.send(protocol.Done())
+            case protocol.Enrol():
+                supervisor.send(streams.enrolments.answer(order))
             case protocol.Finish(within_s):
                 self._deadline = min(self._deadline, time.monotonic() + within_s)
 

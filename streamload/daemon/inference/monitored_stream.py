@@ -10,6 +10,7 @@ from streamload.daemon.protocol import MAX_AGE_S, Checkpoint
 from streamload.frontend.frames import FRAMES_PER_S, Frames, seconds
 from streamload.frontend.spectrum import POWER_FLOOR
 from streamload.messages import Message, Prediction, Prosody, Status, StreamState, Utterance
+from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.stream import Stream
 from streamload.transport.wire import Packet
@@ -116,6 +117,17 @@ class MonitoredStream:
         self._replay_from = self._next_frame
         return self._unpublished(self.stream.flush()) if was_scoring else []
 
+    def use_baseline(self, baseline: Baseline | None) -> list[Message]:
+        """Another name is another person, so no utterance or episode spans the change."""
+        was = self.stream.baseline
+        messages: list[Message] = []
+        if (was and was.name) != (baseline and baseline.name):
+            messages, self._told = self.interrupt(), None
+        elif not was or not baseline or was.digest == baseline.digest:
+            return []
+        self.stream.use_baseline(baseline)  # which takes time, for each stream
+        return messages
+
     def report(self, now: float, unix: float, forced: StreamState | None = None) -> list[Message]:
         """A status if one is due or anything has changed, after the utterance that it ends."""
         state, hint = (forced, None) if forced else self._state(now)
@@ -208,4 +220,5 @@ class MonitoredStream:
             delay_s=self.delay_s,
             dropped_frames=self._dropped_frames,
             hint=hint,
+            baseline=self.stream.baseline.name if self.stream.baseline else None,
         )

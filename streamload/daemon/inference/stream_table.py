@@ -2,53 +2,31 @@
 
 import math
 import time
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-from streamload import baselines
 from streamload.audio.clock import Offset
+from streamload.daemon.inference.enrolments import Enrolments
 from streamload.daemon.inference.monitored_stream import LOST_AFTER_S, MonitoredStream
-from streamload.daemon.protocol import Checkpoint, InferenceJob, MessageBatch
-from streamload.daemon.settings import EVERY_STREAM, MAX_STREAMS
+from streamload.daemon.inference.setup import Setup
+from streamload.daemon.protocol import Checkpoint, InferenceJob, LocalStream, MessageBatch
+from streamload.daemon.settings import MAX_STREAMS
 from streamload.messages import Message, StreamState
-from streamload.models.folder import load_all
-from streamload.models.model import Model
-from streamload.pipeline.enrolment import Baseline
-from streamload.pipeline.stream import Stream
 from streamload.transport.wire import Packet, Refused
 
 CLOCK_MEMORY_S = 10.0
 FORGET_AFTER_S = 60.0
 
 
-class Setup(NamedTuple):
-    """All that a worker reads from disk, and reads again at a `reload`."""
-
-    models: list[Model]
-    baselines: dict[str, Baseline]  # by stream
-
-    @classmethod
-    def load(cls, names: list[str], speaking_task: str | None, speakers: dict[str, str]) -> "Setup":
-        models = load_all(names, speaking_task=speaking_task)
-        enrolled = {name: baselines.load(name) for name in set(speakers.values())}
-        for name, baseline in enrolled.items():
-            Stream(name, models, baseline=baseline)  # the models score it now, and not at the swap
-        return cls(models, {stream: enrolled[name] for stream, name in speakers.items()})
-
-    def baseline(self, stream: str) -> Baseline | None:
-        return self.baselines.get(stream, self.baselines.get(EVERY_STREAM))
-
-
 class StreamTable:
     def __init__(self, job: InferenceJob, setup: Setup) -> None:
-        self._setup, self._reserved = setup, set(job.reserved)
+        self.setup, self.enrolments = setup, Enrolments()
+        self._reserved: set[str] = set()
         self._checkpoints = dict(job.checkpoints)  # from the worker before this one
         self._streams: dict[str, MonitoredStream] = {}
         self._clocks: dict[str, Offset] = {}  # remote streams only
         self._caught_up_at = -math.inf  # when no remote packet was last waiting
         self._is_paused = False
-        for name, live in job.expected.items():
-            self._open(name, self._checkpoints.pop(name, Checkpoint()), live)
+        self.expect(job.expected, job.reserved)
 
     @property
     def expects_more(self) -> bool:
@@ -65,21 +43,16 @@ class StreamTable:
             self._admit(packet, monitored, now)
             if monitored:
                 yield _batch(monitored, monitored.interrupt())
-            earlier = self._checkpoints.pop(name, None)
-            start = (
-                earlier
-                if earlier and earlier.capture_id == packet.capture_id
-                else Checkpoint(packet.capture_id)
-            )
-            monitored = self._open(name, start, packet.live)
-        if not monitored:
-            return  # a local stream that has ended, sent again
+            monitored = self._open(name, packet.capture_id, packet.live)
+        if not monitored or monitored.capture_id != packet.capture_id:
+            return  # of a local stream that has ended, or was removed
         if remote and not more:
             self._caught_up_at = now
         captured = self._by_own_clock(packet, monitored, unix) if remote else packet.time
         if self._is_paused and packet.live:
             monitored.received_at = now
         else:
+            self.enrolments.push(name, packet.frames)
             yield _batch(monitored, monitored.push(packet, captured, now, unix))
             if packet.data:
                 monitored.delay_s = round(time.time() - captured, 3)
@@ -97,13 +70,25 @@ class StreamTable:
         for monitored in self._streams.values():
             monitored.received_at = time.monotonic()
 
-    def swap(self, setup: Setup) -> None:
-        old, self._setup = self._setup, setup
+    def swap(self, setup: Setup) -> Iterator[MessageBatch]:
+        old, self.setup = self.setup, setup
         for name, monitored in self._streams.items():
-            monitored.stream.swap(setup.models)
-            was, baseline = old.baseline(name), setup.baseline(name)
-            if was and baseline and was.digest != baseline.digest:
-                monitored.stream.use_baseline(baseline)  # which takes time, for each stream
+            if setup.models is not old.models:
+                monitored.stream.swap(setup.models)
+            yield _batch(monitored, monitored.use_baseline(setup.baseline(name)))
+            yield self._report(monitored)
+
+    def expect(self, own: dict[str, LocalStream], reserved: Iterable[str]) -> None:
+        """Local streams join, of this worker and of the others."""
+        self._reserved.update(reserved)
+        for name, (capture_id, live) in own.items():
+            self._clocks.pop(name, None)
+            self._open(name, capture_id, live)
+
+    def remove(self, name: str) -> Iterator[MessageBatch]:
+        self._reserved.discard(name)
+        if name in self._streams:
+            yield self._end(name)
 
     def end(self) -> Iterator[MessageBatch]:
         return map(self._end, list(self._streams))
@@ -126,10 +111,14 @@ class StreamTable:
         offset_s = self._clocks[packet.stream].update(packet.sent, unix, is_behind=is_behind)
         return min(max(packet.time + offset_s, 0.0), unix)
 
-    def _open(self, name: str, start: Checkpoint, live: bool) -> MonitoredStream:
-        stream = Stream(name, self._setup.models, baseline=self._setup.baseline(name))
-        monitored = self._streams[name] = MonitoredStream(stream, start, live, time.monotonic())
-        return monitored
+    def _open(self, name: str, capture_id: str, live: bool) -> MonitoredStream:
+        start = self._checkpoints.pop(name, None)
+        if not start or start.capture_id != capture_id:
+            start = Checkpoint(capture_id)
+        self._streams[name] = MonitoredStream(
+            self.setup.stream(name), start, live, time.monotonic()
+        )
+        return self._streams[name]
 
     def _report(self, monitored: MonitoredStream) -> MessageBatch:
         forced: StreamState | None = "paused" if self._is_paused else None

@@ -1,22 +1,21 @@
 """Which process captures each source, and where a new process takes each source up."""
 
+import math
 import os
 import secrets
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import count
 
 from msgspec.structs import replace
 
+from streamload.audio import EACH
 from streamload.audio.sources import InputOptions, SourceSpec
-from streamload.daemon.protocol import (
-    FRAMES_PER_S,
-    CaptureJob,
-    Checkpoint,
-    Finish,
-    Heartbeat,
-    Notice,
-)
+from streamload.daemon import protocol
+from streamload.daemon.protocol import FRAMES_PER_S, CaptureJob, Checkpoint, LocalStream
+from streamload.daemon.settings import MAX_STREAMS
 from streamload.daemon.supervisor.children import Child, Children
+from streamload.daemon.supervisor.diagnostics import warn
 from streamload.daemon.supervisor.pipe_relay import PipeRelay
 from streamload.errors import InputError
 
@@ -27,40 +26,29 @@ QUEUED_FRAMES = 5 * FRAMES_PER_S  # more than a capture process queues for anoth
 
 
 class CapturePool:
-    """Sources are dealt out to `targets` in turn, and each stays with its own.
+    """Each source goes to the one of `targets` that has the fewest, and stays with it.
 
-    Files that share a target share a process. A microphone or a pipe can hang, so it has its own.
-    When a process is lost, recordings are read again from their checkpoints.
+    Files that start together and share a target share a process. A microphone or a pipe can hang,
+    so it has its own. When a process is lost, recordings are read again from their checkpoints.
     """
 
     def __init__(
         self,
         children: Children,
-        sources: list[SourceSpec],
-        options: InputOptions,
         targets: list[str],
         *,
         remote: bool = False,
         server_key: str | None = None,
     ) -> None:
-        if any(spec.kind == "stdin" for spec in sources) and (not sys.stdin or sys.stdin.isatty()):
-            raise InputError("the source - reads raw samples, but nothing is piped in")
-        self._children, self._is_remote = children, remote
-        self._replayable = {spec.name for spec in sources if _is_replayable(spec, options)}
+        self._children, self._targets = children, targets
+        self._is_remote, self._server_key = remote, server_key
         self._jobs: dict[Child, CaptureJob] = {}  # each with the sources that have not ended
-        self._relay = PipeRelay(0, options)
-        self.child_of: dict[str, Child] = {}
+        self._replayable: set[str] = set()
+        self._file_processes = count(1)
+        self._relay = PipeRelay(0, InputOptions())
+        self._source_of: dict[str, SourceSpec] = {}  # of every local stream that has not ended
+        self.child_of: dict[str, Child] = {}  # likewise
         self.checkpoints: dict[str, Checkpoint] = {}  # of every stream that has not ended
-        groups: defaultdict[tuple[str, str], list[SourceSpec]] = defaultdict(list)
-        for number, spec in enumerate(sources):
-            turn = number % len(targets)
-            is_shared = spec.kind == "file" and spec.name in self._replayable
-            name = f"files-{turn + 1}" if is_shared else f"of {spec.name}"
-            groups[f"capture {name}", targets[turn]].append(spec)
-        capture_id = secrets.token_hex(4)
-        for (name, target), specs in groups.items():
-            self._add(name, CaptureJob(specs, options, target, capture_id, remote, server_key))
-        self._members = list(self._jobs)
 
     @property
     def are_done(self) -> bool:
@@ -68,19 +56,143 @@ class CapturePool:
 
     @property
     def are_settled(self) -> bool:
-        """One whose device has frozen is not waited for."""
-        return all(c.is_settled or (c.has_device and c.is_hung) for c in self._members)
+        return all(map(_is_settled, self._jobs))
 
-    def remaining(self, target: str) -> list[SourceSpec]:
+    @property
+    def names(self) -> set[str]:
+        """Of the sources and streams that have not ended."""
+        return {*self._source_of, *(spec.name for spec in self._source_of.values())}
+
+    def expected(self, target: str) -> dict[str, LocalStream]:
+        return {
+            stream: LocalStream(job.capture_id, job.options.is_live(spec))
+            for job in self._jobs.values()
+            if job.endpoint == target
+            for spec in job.sources
+            for stream in self._streams(spec)
+        }
+
+    def add(self, sources: list[SourceSpec], options: InputOptions) -> list[Child]:
+        """Return the new processes. They open their sources, and hold them until `start`."""
+        self._discard_finished()
+        load = Counter(dict.fromkeys(self._targets, 0))
+        load.update(job.endpoint for job in self._jobs.values() for _ in job.sources)
+        groups: defaultdict[tuple[str | None, str], list[SourceSpec]] = defaultdict(list)
+        for spec in sources:
+            if spec.kind == "stdin":
+                if not sys.stdin or sys.stdin.isatty():
+                    raise InputError("the source - reads raw samples, but nothing is piped in")
+                self._relay = PipeRelay(0, options)
+            self._replayable.discard(spec.name)
+            if _is_replayable(spec, options):
+                self._replayable.add(spec.name)
+            is_shared = spec.kind == "file" and spec.name in self._replayable
+            load[target := min(load, key=load.__getitem__)] += 1
+            groups[None if is_shared else spec.name, target].append(spec)
+        capture_id, remote = secrets.token_hex(4), (self._is_remote, self._server_key)
         return [
-            spec for job in self._jobs.values() if job.endpoint == target for spec in job.sources
+            self._child(name, CaptureJob(specs, options, target, capture_id, *remote))
+            for (name, target), specs in groups.items()
         ]
 
-    def on_notice(self, child: Child, notice: Notice) -> None:
-        if not isinstance(notice, Heartbeat) or (positions := notice.positions) is None:
+    def name_streams(self, added: list[Child], limit_s: float = math.inf) -> list[str]:
+        """Wait until the sources are open, since only then are a file's channels known."""
+        if not self._settle(added, limit_s) and not self._children.must_stop:
+            raise InputError(f"the source did not open within {limit_s:g} s")
+        names = []
+        for child in added:
+            for spec in self._jobs[child].sources:
+                if spec.channel == EACH and spec.channels == 1 and child.phase != "starting":
+                    warn(f"{spec.target} has only one channel: --voices tells its people apart")
+                for stream in spec.streams:
+                    if stream in self._source_of or stream in self.checkpoints:
+                        raise InputError(f"two streams are called {stream}: use NAME=SOURCE")
+                    self._source_of[stream], self.child_of[stream] = spec, child
+                    names.append(stream)
+        if any(len(self.expected(target)) > MAX_STREAMS for target in self._targets):
+            raise InputError(f"too many streams: a worker takes {MAX_STREAMS}, so raise --workers")
+        return names
+
+    def start(self, added: list[Child], on: bool = True) -> None:
+        """Let the sound flow, and return when it does."""
+        self._children.switch(added, on)
+        self._settle(added)
+        for child in added:  # a device that goes from now on is waited for
+            self._jobs[child].options = replace(self._jobs[child].options, wait_for_device=True)
+            child.is_on_trial = False
+
+    def cancel(self, added: list[Child]) -> list[str]:
+        """Undo `add`, and return the streams that there already were."""
+        streams = [stream for stream, child in self.child_of.items() if child in added]
+        for stream in streams:
+            self.acknowledge(stream, None)
+        for child in added:
+            self._discard(child)
+        return streams
+
+    def remove(self, stream: str) -> None:
+        """A source goes with its last stream, and a process with its last source."""
+        child = self.child_of[stream]
+        self.acknowledge(stream, None)
+        if child not in self.child_of.values():
+            self._discard(child)
+
+    def on_notice(self, child: Child, notice: protocol.Notice) -> None:
+        if isinstance(notice, protocol.Opened):
+            for spec in self._jobs[child].sources:
+                spec.channels = notice.channels[spec.name]
+        elif isinstance(notice, protocol.Heartbeat) and notice.positions is not None:
+            self._follow(child, notice.positions)
+
+    def acknowledge(self, stream: str, checkpoint: Checkpoint | None) -> None:
+        """Note how far a stream has been published, or that it has ended."""
+        if checkpoint:
+            self.checkpoints[stream] = checkpoint
             return
+        self.checkpoints.pop(stream, None)
+        if spec := self._source_of.pop(stream, None):
+            job = self._jobs[self.child_of.pop(stream)]
+            if not self._streams(spec):
+                job.sources = [other for other in job.sources if other is not spec]
+
+    def rewind(self, target: str) -> None:
+        """Send again what the worker at `target` took with it."""
+        for child, job in self._jobs.items():
+            if job.endpoint == target and any(map(self._awaits_worker, job.sources)):
+                child.restart()
+
+    def finish(self) -> None:
+        """Have each source send what it holds."""
+        self._children.order(self._jobs, protocol.Finish())
+        self._children.until(
+            lambda: all(child.phase in ("starting", "done") for child in self._jobs), FINISH_S
+        )
+
+    def _child(self, source: str | None, job: CaptureJob) -> Child:
+        def next_job() -> CaptureJob:
+            for spec in job.sources:
+                spec.first_frame = self._restart_frame(spec)
+            return replace(job, restarts=child.restarts)
+
+        kind = job.sources[0].kind
+        child: Child = Child(
+            f"capture of {source}" if source else f"capture files-{next(self._file_processes)}",
+            "capture",
+            next_job,
+            on_lost=self._relay.disconnect if kind == "stdin" else None,
+            reads_stdin=kind == "stdin",
+            has_device=kind == "mic",
+        )
+        child.should_run, child.is_on_trial = False, True
+        self._jobs[child] = job
+        self._children.all.append(child)
+        return child
+
+    def _follow(self, child: Child, positions: dict[str, protocol.Position]) -> None:
         job = self._jobs[child]
         job.sources = [s for s in job.sources if s.name in positions or self._awaits_worker(s)]
+        for removed in positions.keys() - {spec.name for spec in job.sources}:
+            self._children.order([child], protocol.DropSource(removed))
         for spec in job.sources:
             if (position := positions.get(spec.name)) and position.frame > spec.sent_frames:
                 spec.sent_frames, spec.sent_time = position
@@ -90,55 +202,22 @@ class CapturePool:
                     self._relay.connect(sink, spec.first_frame)
                 self._relay.release(self._restart_frame(spec))
 
-    def acknowledge(self, stream: str, checkpoint: Checkpoint | None) -> None:
-        """Note how far a stream has been published, or that it has ended."""
-        if checkpoint:
-            self.checkpoints[stream] = checkpoint
-            return
-        self.checkpoints.pop(stream, None)
-        if child := self.child_of.get(stream):
-            job = self._jobs[child]
-            job.sources = [spec for spec in job.sources if spec.name != stream]
+    def _settle(self, added: list[Child], limit_s: float = math.inf) -> bool:
+        children = self._children
+        children.until(lambda: all(map(_is_settled, added)) or children.must_stop, limit_s)
+        return all(map(_is_settled, added))
 
-    def rewind(self, target: str) -> None:
-        """Send again what the worker at `target` took with it."""
-        for child, job in self._jobs.items():
-            if job.endpoint == target and any(map(self._awaits_worker, job.sources)):
-                child.restart()
+    def _discard_finished(self) -> None:
+        for child in self._jobs.keys() - self.child_of.values():
+            self._discard(child)
 
-    def start(self) -> None:
-        """Let the sound flow, and return when it does."""
-        self._children.switch(self._members, on=True)
-        self._children.until(lambda: self.are_settled or self._children.must_stop)
-        for job in self._jobs.values():  # a device that goes from now on is waited for
-            job.options = replace(job.options, wait_for_device=True)
+    def _discard(self, child: Child) -> None:
+        del self._jobs[child]
+        self._children.discard(child)
 
-    def finish(self) -> None:
-        """Have each source send what it holds."""
-        self._children.order(self._members, Finish())
-        self._children.until(
-            lambda: all(c.phase in ("starting", "done") for c in self._members), FINISH_S
-        )
-
-    def _add(self, name: str, job: CaptureJob) -> None:
-        def next_job() -> CaptureJob:
-            for spec in job.sources:
-                spec.first_frame = self._restart_frame(spec)
-            return replace(job, restarts=child.restarts)
-
-        kind = job.sources[0].kind
-        child: Child = Child(
-            name,
-            "capture",
-            next_job,
-            on_lost=self._relay.disconnect if kind == "stdin" else None,
-            reads_stdin=kind == "stdin",
-            has_device=kind == "mic",
-        )
-        child.should_run = False
-        self._jobs[child] = job
-        self.child_of |= {spec.name: child for spec in job.sources}
-        self._children.all.append(child)
+    def _streams(self, spec: SourceSpec) -> list[str]:
+        """Those of a source that have not ended."""
+        return [stream for stream in spec.streams if self._source_of.get(stream) is spec]
 
     def _awaits_worker(self, spec: SourceSpec) -> bool:
         """Whether it has ended only once its worker has said so. Another machine's never does."""
@@ -150,8 +229,14 @@ class CapturePool:
         if self._is_remote:
             needed = spec.sent_frames - QUEUED_FRAMES
         else:
-            needed = self.checkpoints.get(spec.name, Checkpoint()).replay_from
+            published = (self.checkpoints.get(each, Checkpoint()) for each in self._streams(spec))
+            needed = min((checkpoint.replay_from for checkpoint in published), default=0)
         return max(0, needed - WARM_UP_FRAMES) // GRID_FRAMES * GRID_FRAMES
+
+
+def _is_settled(child: Child) -> bool:
+    """One whose device has frozen is not waited for."""
+    return child.is_settled or (child.has_device and child.is_hung)
 
 
 def _is_replayable(spec: SourceSpec, options: InputOptions) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -54,11 +55,13 @@ class Child:
     ) -> None:
         self.name, self._module, self._job, self._on_lost = name, module, job, on_lost
         self._stdin = subprocess.PIPE if reads_stdin else subprocess.DEVNULL
+        self._token = secrets.token_hex(4)  # a later child may have the same name
         self.has_device = has_device
         self._process: subprocess.Popen[str] | None = None
         self._stderr_reader: threading.Thread | None = None
         self.phase: Phase = "starting"
         self.should_run = True
+        self.is_on_trial = False  # its error is raised, to refuse the request that started it
         self.is_hung = False  # killed for its silence, and not up again yet
         self.restarts = 0
         self.fatal_error: str | None = None  # why it will not be started again
@@ -72,7 +75,7 @@ class Child:
 
     @property
     def identity(self) -> bytes:
-        return f"{self.name}/{self.restarts}".encode()
+        return f"{self._token}/{self.restarts}".encode()
 
     @property
     def is_settled(self) -> bool:
@@ -228,6 +231,10 @@ class Children:
                 self._handlers[readable]()
             self._watch()
 
+    def discard(self, child: Child) -> None:
+        child.kill()
+        self.all.remove(child)
+
     def close(self) -> None:
         for child in self.all:
             child.kill()
@@ -250,6 +257,8 @@ class Children:
             self.abort(str(error))
         for child in self.all:
             child.watch(elapsed_s, self._endpoint)
+            if child.fatal_error and child.is_on_trial:
+                raise StreamloadError(child.fatal_error)
             if child.fatal_error:
                 self.abort(child.fatal_error)
 
@@ -259,7 +268,7 @@ class Children:
         if child is None:
             return  # from one that has been killed since
         match notice := protocol.decode_notice(data):
-            case Failed() if self.is_strict:
+            case Failed() if self.is_strict or child.is_on_trial:
                 raise (InputError if notice.is_input else StreamloadError)(notice.error)
             case Failed(is_fatal=True):
                 child.restart()

@@ -72,10 +72,10 @@ def run_capture(settings: Settings, hosts: list[str], server_key: str | None) ->
     os.umask(0o077)
     open_log("capture")
     with closing(Children(lambda child, notice: captures.on_notice(child, notice))) as children:
-        captures: CapturePool = CapturePool(
-            children, sources, settings, hosts, remote=True, server_key=server_key
-        )
+        captures: CapturePool = CapturePool(children, hosts, remote=True, server_key=server_key)
         on_signal(children.stop)
-        captures.start()
+        added = captures.add(sources, settings)
+        captures.name_streams(added)
+        captures.start(added)
         children.until(lambda: captures.are_done or children.must_stop)
         captures.finish()

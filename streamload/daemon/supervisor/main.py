@@ -1,16 +1,18 @@
 """The supervisor: it starts capture and inference, publishes, and answers the command line."""
 
+import math
 import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 
 import zmq
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from streamload.daemon import control, protocol
-from streamload.daemon.protocol import Failed, Loaded, MessageBatch, Overview, Prepared
-from streamload.daemon.settings import Settings
+from streamload.daemon.protocol import Failed, MessageBatch, Overview
+from streamload.daemon.settings import EVERY_STREAM, Settings
 from streamload.daemon.supervisor.capture_pool import CapturePool
 from streamload.daemon.supervisor.children import Child, Children
 from streamload.daemon.supervisor.diagnostics import log, log_file, open_log
@@ -22,6 +24,7 @@ from streamload.transport import endpoints
 
 JOINING_S = 0.25  # a waiting ZeroMQ subscriber knocks every 0.1 to 0.2 s
 SWITCH_S = 8.0
+OPENING_S = 20.0
 
 
 class Supervisor:
@@ -29,6 +32,7 @@ class Supervisor:
 
     def __init__(self, settings: Settings, view: Callable[[Message], object] | None = None) -> None:
         self._settings, self._is_paused = settings, False
+        self._awaits_source = False  # `remove` has left none, so an `add` may follow
         self._worker_of: dict[str, Child] = {}
         self._requests: list[list[bytes]] = []
         with ExitStack() as held:
@@ -43,9 +47,7 @@ class Supervisor:
             self._children = Children(self._on_notice)
             held.callback(self._children.close)
             self._children.register(self._control, self._receive_request)
-            self._captures = CapturePool(
-                self._children, settings.sources(), settings, frame_endpoints(settings)
-            )
+            self._captures = CapturePool(self._children, frame_endpoints(settings))
             self._workers = WorkerPool(self._children, settings, self._captures)
             held.callback(self._workers.unlink)
             self._held = held.pop_all()
@@ -58,11 +60,16 @@ class Supervisor:
         """Until told to stop, or until every source has ended and none can join."""
         children = self._children
         with self._held:
-            children.until(lambda: self._workers.are_settled or children.must_stop)
+            added = self._captures.add(self._settings.sources(), self._settings)
+            self._workers.settle(math.inf)
+            streams = self._captures.name_streams(added)
+            if not children.must_stop:
+                self._settings.check_streams(streams)
+            self._workers.expect(streams)
             children.until(
                 lambda: children.must_stop, self._opened_at + JOINING_S - time.monotonic()
             )
-            self._captures.start()
+            self._captures.start(added)
             children.is_strict = False
             if not children.must_stop:
                 log.info("ready: publishing on %s", self._publisher.endpoint)
@@ -78,12 +85,13 @@ class Supervisor:
             raise StreamloadError(children.fatal_error)
 
     def _is_over(self) -> bool:
-        return self._children.must_stop or (self._captures.are_done and not self._settings.listen)
+        may_join = self._settings.listen or self._awaits_source
+        return self._children.must_stop or (self._captures.are_done and not may_join)
 
     def _on_notice(self, child: Child, notice: protocol.Notice) -> None:
         if isinstance(notice, MessageBatch):
             self._publish(child, notice)
-        elif isinstance(notice, Prepared | Loaded):
+        elif isinstance(notice, protocol.Answer):
             self._workers.on_notice(child, notice)
             if child.phase == "starting":
                 self._forget_remote_streams(child)
@@ -105,28 +113,31 @@ class Supervisor:
         """A new worker never ends the remote streams that do not come back to it."""
         for stream, child in list(self._worker_of.items()):
             if child is worker and stream not in self._captures.child_of:
-                del self._worker_of[stream], self._captures.checkpoints[stream]
-                self._publisher.statuses.pop(stream, None)
+                self._forget(stream)
+
+    def _forget(self, stream: str) -> None:
+        self._worker_of.pop(stream, None)
+        self._captures.acknowledge(stream, None)
+        self._publisher.statuses.pop(stream, None)
 
     def _receive_request(self) -> None:
         """Those that wait for children queue, one behind another. The rest are answered at once."""
         parts = self._control.recv_multipart()
-        if isinstance(control.read(parts[-1]), protocol.Run | protocol.Reload):
-            self._requests.append(parts)
-        else:
+        if isinstance(control.read(parts[-1]), protocol.Finish | protocol.Mark | protocol.Inspect):
             self._answer(parts)
+        else:
+            self._requests.append(parts)
 
     def _answer(self, parts: list[bytes]) -> None:
-        reply: Overview | Failed
+        reply: Overview | protocol.Enrolling | Failed
         try:
-            self._obey(control.read(parts[-1]))
-            reply = self._overview()
+            reply = self._obey(control.read(parts[-1])) or self._overview()
         except StreamloadError as error:
             log.warning("%s", error)
             reply = Failed(str(error), isinstance(error, InputError))
         self._control.send_multipart([parts[0], protocol.encode(reply)])
 
-    def _obey(self, request: protocol.Request | None) -> None:
+    def _obey(self, request: protocol.Request | None) -> protocol.Enrolling | None:
         match request:
             case protocol.Finish():
                 self.stop()
@@ -136,8 +147,71 @@ class Supervisor:
                 self._workers.reload(models)
             case protocol.Run(on):
                 self._switch(on)
+            case protocol.Use(speaker, stream):
+                self._use(speaker, stream)
+            case protocol.Add():
+                self._add(request)
+            case protocol.Remove(stream):
+                self._remove(stream)
+            case protocol.Enrol():
+                return self._enrol(request)
             case None:
                 raise StreamloadError("the daemon is of another version: restart it")
+        return None
+
+    def _use(self, speaker: str | None, stream: str | None) -> None:
+        if stream is None:
+            self._workers.use({EVERY_STREAM: speaker})
+        else:
+            self._workers.use(self._workers.speakers | {self._existing(stream): speaker})
+
+    def _add(self, request: protocol.Add) -> None:
+        """A source that cannot be used is refused, and leaves everything as it was."""
+        captures, workers = self._captures, self._workers
+        settings = self._settings.for_added(request)
+        specs = settings.sources({*captures.names, *self._worker_of})
+        added = captures.add(specs, settings)
+        try:
+            streams = captures.name_streams(added, OPENING_S)
+            if request.speaker:
+                workers.use(workers.speakers | dict.fromkeys(streams, request.speaker))
+            workers.expect(streams)
+            captures.start(added, on=not self._is_paused)
+        except StreamloadError:
+            for stream in captures.cancel(added):
+                workers.remove(stream)
+                self._forget(stream)
+            raise
+        self._awaits_source = False
+        log.info("added %s", ", ".join(streams))
+
+    def _remove(self, stream: str) -> None:
+        self._workers.settle()
+        if self._existing(stream) not in self._captures.child_of:
+            raise InputError(f"{stream} comes from another machine: stop its capture there")
+        self._captures.remove(stream)
+        self._awaits_source = not self._captures.child_of
+        self._workers.remove(stream)
+        self._forget(stream)
+        log.info("removed %s", stream)
+
+    def _enrol(self, request: protocol.Enrol) -> protocol.Enrolling:
+        stream = self._existing(request.stream)
+        if self._is_paused:
+            raise InputError("the daemon is paused: `streamload resume` first")
+        if worker := self._worker_of.get(stream):
+            return self._workers.enrol(worker, replace(request, stream=stream))
+        return protocol.Enrolling(stream, 0)  # its first status is on the way
+
+    def _existing(self, stream: str | None) -> str:
+        """The stream of that name, or without a name the only one."""
+        streams = sorted({*self._captures.child_of, *self._worker_of})
+        if stream in streams or (stream is None and len(streams) == 1):
+            return stream or streams[0]
+        cause = (
+            "--stream must say which" if stream is None else f"no stream is called {stream[:80]!r}"
+        )
+        raise InputError(f"{cause}: the daemon has {', '.join(streams) or 'none'}")
 
     def _switch(self, on: bool) -> None:
         children, self._is_paused = self._children, not on
@@ -162,6 +236,7 @@ class Supervisor:
             late_predictions=publisher.late_predictions,
             unlogged_messages=publisher.message_log.lost if publisher.message_log else 0,
             log=str(log_file()),
+            message_log=self._settings.log and str(Path(self._settings.log).absolute()),
             streams=[
                 protocol.StreamOverview(**asdict(status), restarts=restarts(stream))
                 for stream, status in sorted(publisher.statuses.items())

@@ -4,6 +4,8 @@ import os
 from functools import partial
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from streamload.daemon import protocol
 from streamload.daemon.protocol import STARTING_S, InferenceJob, Loaded, Prepared
 from streamload.daemon.settings import Settings
@@ -13,7 +15,7 @@ from streamload.daemon.supervisor.diagnostics import log
 from streamload.errors import InputError, StreamloadError
 from streamload.transport import endpoints
 
-Answer = TypeVar("Answer", Prepared, Loaded)
+Kind = TypeVar("Kind", bound=protocol.Answer)
 
 HURRIED_S = 0.4  # for the frames still queued when the daemon is told to stop
 UNHURRIED_S = 10.0
@@ -29,8 +31,8 @@ class WorkerPool:
     def __init__(self, children: Children, settings: Settings, captures: CapturePool) -> None:
         self._children, self._settings, self._captures = children, settings, captures
         self._endpoints, self._listening = frame_endpoints(settings), settings.listening()
-        self._speakers, self._models = settings.speakers(), settings.model
-        self._answers: dict[Child, Prepared | Loaded] = {}
+        self._scoring = settings.scoring()
+        self._answers: dict[Child, protocol.Answer] = {}
         self.loaded = Loaded([])
         self._members = [
             Child(
@@ -47,37 +49,59 @@ class WorkerPool:
     def are_settled(self) -> bool:
         return all(child.is_settled for child in self._members)
 
-    def on_notice(self, child: Child, answer: Prepared | Loaded) -> None:
+    def on_notice(self, child: Child, answer: protocol.Answer) -> None:
         self._answers[child] = answer
         if isinstance(answer, Loaded):
             self.loaded = answer
 
     def reload(self, models: list[str] | None) -> None:
-        """No worker changes until every one has loaded the same models, and the baselines."""
-        if not self.are_settled:
-            raise StreamloadError("a worker is starting: try again in a moment")
-        wanted = models or self._models
-        answers = self._ask(protocol.Reload(wanted), Prepared)
-        try:
-            if errors := [answer.error for answer in answers if answer.error]:
-                raise InputError(f"{errors[0]}; the old models stay")
-            if len(answers) < len(self._members):
-                raise StreamloadError("a worker was lost while it reloaded; the old models stay")
-            if any(answer.models != answers[0].models for answer in answers):
-                raise StreamloadError("a model changed while it was read; the old models stay")
-        except StreamloadError:
-            self._children.order(self._members, protocol.Swap(on=False))
-            raise
-        self._models = wanted  # a worker that is lost from here on starts with these
-        self._ask(protocol.Swap(on=True), Loaded)
+        self._change(
+            replace(self._scoring, models=models or self._scoring.models), reads_models=True
+        )
         log.info("reloaded %s", ", ".join(self.loaded.models))
+
+    @property
+    def speakers(self) -> protocol.Speakers:
+        return self._scoring.speakers
+
+    def use(self, speakers: protocol.Speakers) -> None:
+        self._change(replace(self._scoring, speakers=speakers), reads_models=False)
+
+    def settle(self, limit_s: float = STARTING_S) -> None:
+        """A worker that is starting misses an order, and its job may be from before the change."""
+        self._children.until(lambda: self.are_settled or self._children.must_stop, limit_s)
+        if not self.are_settled and not self._children.must_stop:
+            raise StreamloadError("a worker is starting: try again in a moment")
+
+    def expect(self, streams: list[str]) -> None:
+        """Tell the workers of these new local streams. One that has restarted may know them."""
+        self.settle()
+        by_worker = {}
+        for endpoint in self._endpoints:
+            expected = self._captures.expected(endpoint)
+            by_worker[endpoint] = {name: expected[name] for name in streams if name in expected}
+        self._ask(protocol.Expect(by_worker), protocol.Done)
+
+    def remove(self, stream: str) -> None:
+        """End a stream that the captures have let go of. Its speaker is forgotten with it."""
+        self.settle()
+        self._ask(protocol.Remove(stream), protocol.Done)
+        if stream in self.speakers:
+            self.use({other: name for other, name in self.speakers.items() if other != stream})
+
+    def enrol(self, worker: Child, order: protocol.Enrol) -> protocol.Enrolling:
+        """A worker that is replaced begins again."""
+        self.settle()
+        for answer in self._ask(order, protocol.Enrolling, [worker]):
+            if answer.error:
+                raise InputError(answer.error)
+            return answer
+        return protocol.Enrolling(str(order.stream), 0)
 
     def finish(self) -> None:
         """Score what is queued, and end each stream."""
-        children, busy = (
-            self._children,
-            [child for child in self._members if child.phase != "starting"],
-        )
+        children = self._children
+        busy = [child for child in self._members if child.phase != "starting"]
 
         def are_done() -> bool:
             return all(child.phase in ("starting", "done") for child in busy)
@@ -92,34 +116,51 @@ class WorkerPool:
         for endpoint in self._endpoints:
             endpoints.unlink(endpoint)
 
-    def _ask(self, order: protocol.Order, kind: type[Answer]) -> list[Answer]:
-        """Order every worker, and return the answers of those that are still there."""
-        children, restarts = self._children, {child: child.restarts for child in self._members}
+    def _change(self, scoring: protocol.Scoring, *, reads_models: bool) -> None:
+        """No worker changes until every one has loaded the same models, and the baselines."""
+        self.settle()
+        answers = self._ask(protocol.Prepare(scoring, reads_models), Prepared)
+        outcome = f"the old {'models' if reads_models else 'baselines'} stay"
+        try:
+            if errors := [answer.error for answer in answers if answer.error]:
+                raise InputError(f"{errors[0]}; {outcome}")
+            if len(answers) < len(self._members):
+                raise StreamloadError(f"a worker was lost while it reloaded; {outcome}")
+            if reads_models and any(answer.models != answers[0].models for answer in answers):
+                raise StreamloadError(f"a model changed while it was read; {outcome}")
+        except StreamloadError:
+            self._children.order(self._members, protocol.Swap(on=False))
+            raise
+        self._scoring = scoring  # a worker that is lost from here on starts with this
+        self._ask(protocol.Swap(on=True), Loaded)
+
+    def _ask(
+        self, order: protocol.Order, kind: type[Kind], workers: list[Child] | None = None
+    ) -> list[Kind]:
+        """Order these workers or all, and return the answers of those that are still there."""
+        children, asked = self._children, workers or self._members
+        restarts = {child: child.restarts for child in asked}
 
         def survivors() -> list[Child]:
-            return [child for child in self._members if child.restarts == restarts[child]]
+            return [child for child in asked if child.restarts == restarts[child]]
 
-        def answers() -> list[Answer]:
+        def answers() -> list[Kind]:
             return [each for each in map(self._answers.get, survivors()) if isinstance(each, kind)]
 
         self._answers = {}
-        children.order(self._members, order)
+        children.order(asked, order)
         children.until(lambda: len(answers()) == len(survivors()) or children.must_stop, STARTING_S)
         return answers()
 
     def _job(self, number: int) -> InferenceJob:
         settings, endpoint = self._settings, self._endpoints[number]
         local = self._captures.child_of
-        expected = {
-            spec.name: settings.is_live(spec) for spec in self._captures.remaining(endpoint)
-        }
+        expected = self._captures.expected(endpoint)
         return InferenceJob(
             endpoint=endpoint,
             listen=self._listening[number] if self._listening else None,
             secure=settings.secure,
-            models=self._models,
-            speaking_task=settings.speaking_task,
-            speakers=self._speakers,
+            scoring=self._scoring,
             expected=expected,
             reserved=list(local),
             checkpoints={
