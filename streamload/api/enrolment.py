@@ -6,6 +6,7 @@ import numpy as np
 
 from streamload import baselines
 from streamload.api.audio import Audio, frames_of
+from streamload.errors import InputError
 from streamload.frontend.frames import Frames, no_frames
 
 
@@ -15,15 +16,24 @@ def enrol(
     rate_hz: float | None = None,
     channel: int | None = None,
     track: int | None = None,
+    start_s: float | None = None,
+    end_s: float | None = None,
     replace: bool = False,
 ) -> float:
     """Store about 15 s of someone's ordinary speech as the baseline for `speaker=name`.
 
+    `start_s` and `end_s` choose a span of one recording, such as the rest before a task.
     Return the seconds of speech kept. A baseline is as private as a recording.
 
     >>> enrol("ada", "ada-reading.wav", "ada-chatting.wav")
     """
-    recordings = (frames_of(each, rate_hz, channel, track) for each in audio)
+    if len(audio) > 1 and (start_s, end_s) != (None, None):
+        raise InputError(f"a start and an end choose a span of one recording, not of {len(audio)}")
+    if isinstance(channel, str):
+        raise InputError(f"a baseline is one person's: give their channel's number, not {channel}")
+    recordings = (
+        frames_of(each, rate_hz, channel, track, start_s=start_s, end_s=end_s) for each in audio
+    )
     return enrol_frames(name, recordings, replace=replace)
 
 

@@ -104,7 +104,7 @@ def add(
     track: Annotated[int | None, typer.Option(metavar="N", help="A file's audio track.")] = None,
     speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Who is speaking.")] = None,
 ) -> None:
-    """Give the running daemon another source, and return when its sound flows.
+    """Give the running daemon another source, and print the names of its streams.
 
     Example: streamload add guest=mic:Jabra --speaker bo
     """
@@ -118,7 +118,7 @@ def add(
     settings.from_flags(source=[source], channel=chosen, channels=channels, track=track)
     speaker = None if speaker is None else check_name(speaker, "speaker")
     request = protocol.Add(os.fsencode(source), parse_channel(channel), channels, track, speaker)
-    control.ask(request, control.SLOW_S)
+    print(*control.add(request), sep="\n")
 
 
 def remove(stream: Annotated[str, typer.Argument(help="Its name, as `status` shows it.")]) -> None:

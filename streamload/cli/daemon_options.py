@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from streamload.pipeline.episode_rule import DEFAULT_RULE
+
 
 def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
@@ -18,6 +20,7 @@ def _flag(kind: Any, *option: Any) -> Any:
 
 Command = Callable[..., None]
 SOUND, PIPE, MODELS, OUT = "Sound", "Standard input", "Models", "Output and network"
+EPISODES = "Episodes"
 
 Sources = Annotated[
     list[str] | None,
@@ -61,6 +64,21 @@ DAEMON = CAPTURE | {
     "speaking_task": _flag(str, MODELS, "NAME", "Use the model trained for this speaking task."),
     "prior": _flag(str, MODELS, "ODDS", "everyday (the default), or even for acted speech."),
     "workers": _flag(int, MODELS, "N", "Inference processes; 1 by default."),
+    "episode_arousal": _flag(
+        float, EPISODES, "LEVEL", f"Arousal is high from here; {DEFAULT_RULE.arousal:g} by default."
+    ),
+    "episode_hold": _flag(
+        float,
+        EPISODES,
+        "SECONDS",
+        f"The speech that starts one; {DEFAULT_RULE.hold_s:g} by default.",
+    ),
+    "episode_release": _flag(
+        float,
+        EPISODES,
+        "SECONDS",
+        f"The time without that ends one; {DEFAULT_RULE.release_s:g} by default.",
+    ),
     "publish": _flag(str, OUT, "ENDPOINT", "Also publish here, such as tcp://127.0.0.1:5556."),
     "log": _flag(str, OUT, "FILE", "Append every message, as JSON Lines."),
     "listen": _flag(

@@ -73,18 +73,22 @@ def ask(request: Request, wait_s: float = ANSWER_S) -> Overview:
     return cast(Overview, _exchange(request, wait_s))
 
 
-def enrol(name: str, stream: str | None, *, replace: bool) -> Iterator[Enrolling]:
+def add(request: protocol.Add) -> list[str]:
+    """Return the names of the new streams."""
+    return cast(protocol.Added, _exchange(request, SLOW_S)).streams
+
+
+def enrol(name: str, stream: str, *, replace: bool) -> Iterator[Enrolling]:
     """Have the daemon make a baseline from a stream's next speech, and give its progress."""
     request = protocol.Enrol(name, stream, replace, secrets.token_hex(4))
     while True:
         yield (progress := cast(Enrolling, _exchange(request, SLOW_S)))
         if progress.is_saved:
             return
-        request.stream = progress.stream
         time.sleep(PROGRESS_S)
 
 
-def _exchange(request: Request, wait_s: float) -> Overview | Enrolling:
+def _exchange(request: Request, wait_s: float) -> protocol.Reply:
     gone = zmq.EVENT_CONNECT_RETRIED | zmq.EVENT_DISCONNECTED
     with (
         endpoints.new_socket(zmq.DEALER, maxmsgsize=-1) as line,

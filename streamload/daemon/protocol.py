@@ -7,6 +7,7 @@ import msgspec
 from streamload.audio import Channel
 from streamload.audio.sources import InputOptions, SourceSpec
 from streamload.messages import Message, Status
+from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 
 FRAMES_PER_S = 100  # as in the front end, which the supervisor does not import
 PATIENCE_S = 2.0  # a child that is silent for this long is killed
@@ -53,6 +54,7 @@ class Scoring(msgspec.Struct, kw_only=True):
     models: list[str]
     speaking_task: str | None = None
     prior: str = "everyday"
+    episodes: EpisodeRule = DEFAULT_RULE
     speakers: Speakers = msgspec.field(default_factory=dict)
 
 
@@ -98,7 +100,7 @@ class Enrol(Struct):
     """Sent again and again, and answered with `Enrolling`. If it stops coming, nothing is kept."""
 
     name: str
-    stream: str | None  # which may be left out if there is only one
+    stream: str
     replace: bool
     attempt: str  # the same in each repeat
 
@@ -134,10 +136,10 @@ class Inspect(Struct):
 
 
 class Prepare(Struct):
-    """Load the baselines, and the models if asked, and wait for `Swap`."""
+    """Read the models and the baselines, and wait for `Swap`."""
 
     scoring: Scoring
-    reads_models: bool
+    only: list[str] | None = None  # read just these speakers' baselines, and keep the rest
 
 
 class Swap(Struct):
@@ -196,7 +198,6 @@ class Done(Struct):
 
 
 class Enrolling(Struct):
-    stream: str
     speech_s: float  # so far, or what was kept
     is_saved: bool = False
     error: str | None = None
@@ -212,7 +213,11 @@ class Failed(Struct):
     is_fatal: bool = False  # to the whole daemon
 
 
-# The supervisor answers each request with an `Overview`, `Enrolling` or `Failed`.
+# The supervisor answers each request with a `Reply` or `Failed`.
+
+
+class Added(Struct):
+    streams: list[str]
 
 
 class Process(msgspec.Struct):
@@ -245,10 +250,11 @@ class Overview(Struct, tag="daemon", kw_only=True):
 Order = Run | Finish | Remove | Enrol | Prepare | Swap | Expect | DropSource
 Request = Run | Finish | Remove | Enrol | Reload | Use | Add | Mark | Inspect
 Answer = Prepared | Loaded | Done | Enrolling  # of a worker
+Reply = Overview | Added | Enrolling
 Notice = Heartbeat | MessageBatch | Opened | Answer | Warned | Failed
 
 encode = msgspec.msgpack.encode
 decode_order = msgspec.msgpack.Decoder(Order).decode
 decode_request = msgspec.msgpack.Decoder(Request).decode
 decode_notice = msgspec.msgpack.Decoder(Notice).decode
-decode_reply = msgspec.msgpack.Decoder(Overview | Enrolling | Failed).decode
+decode_reply = msgspec.msgpack.Decoder(Reply | Failed).decode

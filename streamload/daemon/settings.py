@@ -18,6 +18,7 @@ from streamload.errors import InputError, StreamloadWarning
 from streamload.models.shipped import SHIPPED, SPEC_FILE
 from streamload.names import check_name
 from streamload.paths import config_dir
+from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 from streamload.transport import endpoints
 
 MAX_WORKERS = 256
@@ -42,6 +43,9 @@ class Settings(InputOptions, kw_only=True):
     speaker: list[str] = msgspec.field(default_factory=list)
     speaking_task: str | None = None
     prior: Prior = "everyday"
+    episode_arousal: float = DEFAULT_RULE.arousal
+    episode_hold: float = DEFAULT_RULE.hold_s
+    episode_release: float = DEFAULT_RULE.release_s
     publish: str | None = None
     listen: str | None = None
     secure: bool = False
@@ -99,6 +103,11 @@ class Settings(InputOptions, kw_only=True):
             models=self.model,
             speaking_task=self.speaking_task,
             prior=self.prior,
+            episodes=EpisodeRule(
+                arousal=self.episode_arousal,
+                hold_s=self.episode_hold,
+                release_s=self.episode_release,
+            ),
             speakers=dict(self.speakers()),
         )
 
@@ -109,7 +118,7 @@ class Settings(InputOptions, kw_only=True):
 
     def without_effect(self) -> dict[str, str]:
         """The settings that the others leave nothing to act on, each with the reason."""
-        specs, speakers = self.sources(), self.speakers()
+        specs, speakers = self.sources(), self.scoring().speakers
         kinds = {spec.kind for spec in specs}
         why: dict[str, str] = {}
         if "stdin" not in kinds:

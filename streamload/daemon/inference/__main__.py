@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 
 import zmq
@@ -82,11 +83,11 @@ class Worker:
                 streams.pause(not on)
                 self._publish(streams.tick())
                 supervisor.enter("running" if on else "held")
-            case protocol.Prepare(scoring, reads_models):
+            case protocol.Prepare(scoring, only):
                 # On another thread, while the old models go on. onnxruntime may hold the GIL.
                 supervisor.enter(supervisor.phase, STARTING_S)
-                kept = None if reads_models else streams.setup.models
-                self._loading = ThreadPoolExecutor(1).submit(Setup.load, scoring, kept)
+                load = Setup.load if only is None else partial(streams.setup.changed, reread=only)
+                self._loading = ThreadPoolExecutor(1).submit(load, scoring)
             case protocol.Swap(on):
                 if on and self._prepared:
                     self._publish(streams.swap(self._prepared))

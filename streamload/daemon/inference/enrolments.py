@@ -34,8 +34,7 @@ class Enrolments:
                 each.frames = np.concatenate((each.frames, frames))
 
     def answer(self, order: Enrol) -> Enrolling:
-        stream = str(order.stream)
-        enrolment = self._under_way.setdefault(order.attempt, _Enrolment(stream))
+        enrolment = self._under_way.setdefault(order.attempt, _Enrolment(order.stream))
         enrolment.asked_at = time.monotonic()
         speech_s = baselines.speech_s(enrolment.frames)
         is_late = enrolment.asked_at - enrolment.began_at >= baselines.PATIENCE_S
@@ -45,9 +44,9 @@ class Enrolments:
                 baselines.save, order.name, enrolment.frames, replace=order.replace
             )
         if not enrolment.saving or not enrolment.saving.done():
-            return Enrolling(stream, speech_s)
+            return Enrolling(speech_s)
         del self._under_way[order.attempt]
         try:
-            return Enrolling(stream, enrolment.saving.result(), is_saved=True)
+            return Enrolling(enrolment.saving.result(), is_saved=True)
         except (StreamloadError, OSError) as error:
-            return Enrolling(stream, speech_s, error=str(error))
+            return Enrolling(speech_s, error=str(error))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamload.daemon.protocol import MAX_AGE_S, Checkpoint
-from streamload.frontend.frames import FRAMES_PER_S, Frames, seconds
+from streamload.frontend.frames import FRAMES_PER_S, Frames
 from streamload.frontend.spectrum import POWER_FLOOR
-from streamload.messages import Message, Prediction, Prosody, Status, StreamState, Utterance
+from streamload.messages import Message, Status, StreamState, Utterance
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.stream import Stream
@@ -176,12 +176,17 @@ class MonitoredStream:
         return self._unpublished(messages)
 
     def _unpublished(self, messages: list[Message]) -> list[Message]:
-        """Leave out the windows that an earlier worker published, with no hole in `seq`."""
+        """Leave out what an earlier worker published, with no hole in `seq`.
+
+        The supervisor has ended that worker's episodes, so new ones start from nothing.
+        """
         if not self._published_to:
             return messages
-        kept, published_s = [], seconds(self._published_to)
+        is_replayed, kept = self._next_frame <= self._published_to, []
+        if is_replayed:
+            messages = messages + self.stream.episodes.close(self._next_frame)
         for message in messages:
-            if isinstance(message, Prediction | Prosody) and message.end_s <= published_s:
+            if is_replayed and not isinstance(message, Utterance):
                 self._repeats[message.topic] += 1
             else:
                 message.seq -= self._repeats[message.topic]

@@ -1,6 +1,6 @@
 """All that a worker reads from disk: at its start, at a `reload` and at a `use`."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from streamload import baselines
 from streamload.daemon.protocol import Scoring
@@ -16,16 +16,19 @@ class Setup(NamedTuple):
     models: list[Model]
     enrolled: dict[str, Baseline]  # by speaker
 
-    @classmethod
-    def load(cls, scoring: Scoring, models: list[Model] | None = None) -> Self:
-        """The models are read too, unless they are given."""
-        models = models or load_all(
-            scoring.models, speaking_task=scoring.speaking_task, prior=scoring.prior
-        )
-        enrolled = {name: baselines.load(name) for name in set(scoring.speakers.values()) if name}
-        for name, baseline in enrolled.items():
-            Stream(name, models, baseline=baseline)  # the models score it now, and not at the swap
-        return cls(scoring, models, enrolled)
+    @staticmethod
+    def load(scoring: Scoring) -> "Setup":
+        models = load_all(scoring.models, speaking_task=scoring.speaking_task, prior=scoring.prior)
+        return Setup(scoring, models, {}).changed(scoring, reread=[])
+
+    def changed(self, scoring: Scoring, reread: list[str]) -> "Setup":
+        """The same models for other speakers. A baseline is read if it is new or in `reread`."""
+        enrolled = {}
+        for name in filter(None, set(scoring.speakers.values())):
+            is_known = name in self.enrolled and name not in reread
+            enrolled[name] = self.enrolled[name] if is_known else baselines.load(name)
+            Stream(name, self.models, baseline=enrolled[name])  # scored now, and not at the swap
+        return Setup(scoring, self.models, enrolled)
 
     def baseline(self, stream: str) -> Baseline | None:
         speakers = self.scoring.speakers
@@ -33,4 +36,6 @@ class Setup(NamedTuple):
         return self.enrolled[name] if name else None
 
     def stream(self, name: str) -> Stream:
-        return Stream(name, self.models, baseline=self.baseline(name))
+        return Stream(
+            name, self.models, baseline=self.baseline(name), episodes=self.scoring.episodes
+        )

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import zmq
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from streamload.daemon import control, protocol
 from streamload.daemon.protocol import Failed, MessageBatch, Overview
@@ -48,7 +48,7 @@ class Supervisor:
             held.callback(self._children.close)
             self._children.register(self._control, self._receive_request)
             self._captures = CapturePool(self._children, frame_endpoints(settings))
-            self._workers = WorkerPool(self._children, settings, self._captures)
+            self._workers = WorkerPool(self._children, settings, self._captures, self._end_episodes)
             held.callback(self._workers.unlink)
             self._held = held.pop_all()
 
@@ -109,6 +109,11 @@ class Supervisor:
         if not after:
             del self._worker_of[stream]
 
+    def _end_episodes(self, lost: Child) -> None:
+        for stream, worker in self._worker_of.items():
+            if worker is lost:
+                self._publisher.end_episodes(stream)
+
     def _forget_remote_streams(self, worker: Child) -> None:
         """A new worker never ends the remote streams that do not come back to it."""
         for stream, child in list(self._worker_of.items()):
@@ -129,7 +134,7 @@ class Supervisor:
             self._requests.append(parts)
 
     def _answer(self, parts: list[bytes]) -> None:
-        reply: Overview | protocol.Enrolling | Failed
+        reply: protocol.Reply | Failed
         try:
             reply = self._obey(control.read(parts[-1])) or self._overview()
         except StreamloadError as error:
@@ -137,7 +142,7 @@ class Supervisor:
             reply = Failed(str(error), isinstance(error, InputError))
         self._control.send_multipart([parts[0], protocol.encode(reply)])
 
-    def _obey(self, request: protocol.Request | None) -> protocol.Enrolling | None:
+    def _obey(self, request: protocol.Request | None) -> protocol.Reply | None:
         match request:
             case protocol.Finish():
                 self.stop()
@@ -150,7 +155,7 @@ class Supervisor:
             case protocol.Use(speaker, stream):
                 self._use(speaker, stream)
             case protocol.Add():
-                self._add(request)
+                return self._add(request)
             case protocol.Remove(stream):
                 self._remove(stream)
             case protocol.Enrol():
@@ -161,11 +166,11 @@ class Supervisor:
 
     def _use(self, speaker: str | None, stream: str | None) -> None:
         if stream is None:
-            self._workers.use({EVERY_STREAM: speaker})
+            self._workers.use({EVERY_STREAM: speaker}, speaker)
         else:
-            self._workers.use(self._workers.speakers | {self._existing(stream): speaker})
+            self._workers.use(self._workers.speakers | {self._existing(stream): speaker}, speaker)
 
-    def _add(self, request: protocol.Add) -> None:
+    def _add(self, request: protocol.Add) -> protocol.Added:
         """A source that cannot be used is refused, and leaves everything as it was."""
         captures, workers = self._captures, self._workers
         settings = self._settings.for_added(request)
@@ -174,7 +179,8 @@ class Supervisor:
         try:
             streams = captures.name_streams(added, OPENING_S)
             if request.speaker:
-                workers.use(workers.speakers | dict.fromkeys(streams, request.speaker))
+                theirs = dict.fromkeys(streams, request.speaker)
+                workers.use(workers.speakers | theirs, request.speaker)
             workers.expect(streams)
             captures.start(added, on=not self._is_paused)
         except StreamloadError:
@@ -184,6 +190,7 @@ class Supervisor:
             raise
         self._awaits_source = False
         log.info("added %s", ", ".join(streams))
+        return protocol.Added(streams)
 
     def _remove(self, stream: str) -> None:
         self._workers.settle()
@@ -200,18 +207,14 @@ class Supervisor:
         if self._is_paused:
             raise InputError("the daemon is paused: `streamload resume` first")
         if worker := self._worker_of.get(stream):
-            return self._workers.enrol(worker, replace(request, stream=stream))
-        return protocol.Enrolling(stream, 0)  # its first status is on the way
+            return self._workers.enrol(worker, request)
+        return protocol.Enrolling(0)  # its first status is on the way
 
-    def _existing(self, stream: str | None) -> str:
-        """The stream of that name, or without a name the only one."""
-        streams = sorted({*self._captures.child_of, *self._worker_of})
-        if stream in streams or (stream is None and len(streams) == 1):
-            return stream or streams[0]
-        cause = (
-            "--stream must say which" if stream is None else f"no stream is called {stream[:80]!r}"
-        )
-        raise InputError(f"{cause}: the daemon has {', '.join(streams) or 'none'}")
+    def _existing(self, stream: str) -> str:
+        if stream not in (streams := {*self._captures.child_of, *self._worker_of}):
+            known = ", ".join(sorted(streams)) or "none"
+            raise InputError(f"no stream is called {stream}: the daemon has {known}")
+        return stream
 
     def _switch(self, on: bool) -> None:
         children, self._is_paused = self._children, not on

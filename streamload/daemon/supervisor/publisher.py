@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from streamload import atomic
 from streamload.daemon.protocol import MAX_DELAY_S, MessageBatch
 from streamload.daemon.settings import Settings
 from streamload.daemon.supervisor.diagnostics import log, warn
+from streamload.daemon.supervisor.open_episodes import OpenEpisodes
 from streamload.errors import InputError, StreamloadError
 from streamload.messages import Marker, Message, Prediction, Prosody, Status
 from streamload.pipeline.envelopes import Envelopes
@@ -87,6 +89,7 @@ class Publisher:
         self._bound: list[str] = []
         self.message_log: MessageLog | None = None
         self.statuses: dict[str, Status] = {}  # the newest of each stream that has not ended
+        self._episodes: defaultdict[str, OpenEpisodes] = defaultdict(OpenEpisodes)  # by stream
         self.late_predictions = 0
 
     @property
@@ -106,12 +109,18 @@ class Publisher:
     def publish(self, batch: MessageBatch) -> None:
         oldest = time.time() - MAX_DELAY_S
         for message in batch.messages:
+            self._episodes[message.stream].follow(message)
             if batch.live and isinstance(message, Prediction | Prosody) and message.time < oldest:
                 self.late_predictions += isinstance(message, Prediction)
                 continue
             if isinstance(message, Status):
                 self._note(message)
             self._send(message)
+
+    def end_episodes(self, stream: str) -> None:
+        """For a stream whose worker cannot."""
+        for end in self._episodes.pop(stream, OpenEpisodes()).ends():
+            self._send(end)
 
     def mark(self, text: str) -> None:
         if not 0 < len(text) <= MAX_MARKER_LENGTH:
@@ -120,6 +129,8 @@ class Publisher:
             raise StreamloadError("the marker was published, but the log cannot be written")
 
     def close(self) -> None:
+        for stream in list(self._episodes):
+            self.end_episodes(stream)
         self._socket.close(LINGER_MS)
         keys.dismiss(self._socket.context)
         self._socket.context.term()
@@ -143,4 +154,4 @@ class Publisher:
             log.warning("%s is %s: %r", status.stream, status.state, status.hint)
         self.statuses[status.stream] = status
         if status.state == "ended":
-            del self.statuses[status.stream]
+            del self.statuses[status.stream], self._episodes[status.stream]

@@ -1,6 +1,7 @@
 """The supervisor's view of its inference workers: their jobs, their models and their end."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
@@ -28,8 +29,15 @@ def frame_endpoints(settings: Settings) -> list[str]:
 
 
 class WorkerPool:
-    def __init__(self, children: Children, settings: Settings, captures: CapturePool) -> None:
+    def __init__(
+        self,
+        children: Children,
+        settings: Settings,
+        captures: CapturePool,
+        on_lost: Callable[[Child], None],
+    ) -> None:
         self._children, self._settings, self._captures = children, settings, captures
+        self._on_lost = on_lost
         self._endpoints, self._listening = frame_endpoints(settings), settings.listening()
         self._scoring = settings.scoring()
         self._answers: dict[Child, protocol.Answer] = {}
@@ -39,9 +47,9 @@ class WorkerPool:
                 f"inference {n + 1}",
                 "inference",
                 partial(self._job, n),
-                on_lost=partial(captures.rewind, endpoint),
+                on_lost=partial(self._lose, n),
             )
-            for n, endpoint in enumerate(self._endpoints)
+            for n in range(settings.workers)
         ]
         children.all[:0] = self._members  # they take longest to start
 
@@ -64,8 +72,9 @@ class WorkerPool:
     def speakers(self) -> protocol.Speakers:
         return self._scoring.speakers
 
-    def use(self, speakers: protocol.Speakers) -> None:
-        self._change(replace(self._scoring, speakers=speakers), reads_models=False)
+    def use(self, speakers: protocol.Speakers, newcomer: str | None = None) -> None:
+        """Only the newcomer's baseline is read, so nobody else's results change."""
+        self._change(replace(self._scoring, speakers=speakers), only=[newcomer] if newcomer else [])
 
     def settle(self, limit_s: float = STARTING_S) -> None:
         """A worker that is starting misses an order, and its job may be from before the change."""
@@ -96,7 +105,7 @@ class WorkerPool:
             if answer.error:
                 raise InputError(answer.error)
             return answer
-        return protocol.Enrolling(str(order.stream), 0)
+        return protocol.Enrolling(0)
 
     def finish(self) -> None:
         """Score what is queued, and end each stream."""
@@ -116,17 +125,21 @@ class WorkerPool:
         for endpoint in self._endpoints:
             endpoints.unlink(endpoint)
 
-    def _change(self, scoring: protocol.Scoring, *, reads_models: bool) -> None:
+    def _lose(self, number: int) -> None:
+        self._captures.rewind(self._endpoints[number])
+        self._on_lost(self._members[number])
+
+    def _change(self, scoring: protocol.Scoring, only: list[str] | None = None) -> None:
         """No worker changes until every one has loaded the same models, and the baselines."""
         self.settle()
-        answers = self._ask(protocol.Prepare(scoring, reads_models), Prepared)
-        outcome = f"the old {'models' if reads_models else 'baselines'} stay"
+        answers = self._ask(protocol.Prepare(scoring, only), Prepared)
+        outcome = f"the old {'models' if only is None else 'baselines'} stay"
         try:
             if errors := [answer.error for answer in answers if answer.error]:
                 raise InputError(f"{errors[0]}; {outcome}")
             if len(answers) < len(self._members):
                 raise StreamloadError(f"a worker was lost while it reloaded; {outcome}")
-            if reads_models and any(answer.models != answers[0].models for answer in answers):
+            if only is None and any(answer.models != answers[0].models for answer in answers):
                 raise StreamloadError(f"a model changed while it was read; {outcome}")
         except StreamloadError:
             self._children.order(self._members, protocol.Swap(on=False))
