@@ -1,6 +1,7 @@
 """Enrolment, for Python, the command line and the dashboard."""
 
 from collections.abc import Iterable
+from os import PathLike
 
 import numpy as np
 
@@ -22,13 +23,14 @@ def enrol(
 ) -> float:
     """Store about 15 s of someone's ordinary speech as the baseline for `speaker=name`.
 
-    `start_s` and `end_s` choose a span of one recording, such as the rest before a task.
+    `start_s` and `end_s` choose a span of one file, such as the rest before a task.
     Return the seconds of speech kept. A baseline is as private as a recording.
 
     >>> enrol("ada", "ada-reading.wav", "ada-chatting.wav")
     """
-    if len(audio) > 1 and (start_s, end_s) != (None, None):
-        raise InputError(f"a start and an end choose a span of one recording, not of {len(audio)}")
+    is_one_file = len(audio) == 1 and isinstance(audio[0], str | PathLike)
+    if (start_s, end_s) != (None, None) and not is_one_file:
+        raise InputError("a start and an end choose a span of one file: give only that file")
     if isinstance(channel, str):
         raise InputError(f"a baseline is one person's: give their channel's number, not {channel}")
     recordings = (

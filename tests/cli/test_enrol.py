@@ -3,6 +3,7 @@ import subprocess
 import numpy as np
 
 from streamload import baselines
+from streamload.frontend.analyser import analyse
 from support.daemon import STREAMLOAD, bodies, cli
 from support.media import ffmpeg, write_wav
 
@@ -40,3 +41,15 @@ def test_enrol_from_a_chosen_track(speech, tmp_path):
     inputs = ["-i", tracks[0], "-i", tracks[1], "-map", "0", "-map", "1"]
     ffmpeg(*inputs, "-c", "copy", both)
     assert [cli("enrol", "ada", both, "--track", n).returncode for n in (1, 2)] == [2, 0]
+
+
+def test_enrol_from_a_span(speech, tmp_path):
+    rest_s = len(speech) / 16_000
+    session = write_wav(
+        tmp_path / "session.wav", np.concatenate((np.zeros(320_000), speech, speech))
+    )
+    assert cli("enrol", "ada", session, "--start", 20, "--end", 20 + rest_s).returncode == 0
+    kept_s, whole_s = map(baselines.speech_s, (baselines.load("ada").frames, analyse(speech)))
+    assert abs(kept_s - whole_s) < 0.5
+    refused = cli("enrol", "bo", session, "--end", 20)
+    assert (refused.returncode, baselines.names()) == (2, ["ada"])

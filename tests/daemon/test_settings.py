@@ -41,6 +41,14 @@ def test_run_reads_the_default_file():
         ("workers = 'two'", "workers: Expected `int`"),
         ("workers = 0", "workers: Expected `int` >= 1"),
         ("sample_type = 'int12'", "int12"),
+        ("prior = 'equal'", "use everyday, even"),
+        ("channel = 0", "takes 1 to 64, or each"),
+        ("channel = 'left'", "takes 1 to 64, or each"),
+        ("channel = ['call=each']", "no source is called call"),
+        ("channel = ['1', '2']", "one channel"),
+        ("source = '-'\nchannel = 'each'", "needs --channels"),
+        ("channel = 'each'\nspeaker = 'mic=ada'", "the streams are mic-1, mic-2"),
+        ("episode_hold = -1", "hold time"),
         ("source = [", "lab.toml"),
         ("#" * (settings.MAX_SETTINGS_BYTES + 1), "larger than"),
     ],
@@ -60,7 +68,7 @@ def test_a_mistake_is_named(text, cause, tmp_path):
         {"sample_type": "float32"},
         {"live": True, "source": ["a.wav"]},
         {"track": 2, "source": ["-", "mic"]},
-        {"channel": 1, "listen": "tcp://127.0.0.1:7000"},
+        {"channel": ["1"], "listen": "tcp://127.0.0.1:7000"},
         {"secure": True},
         {"speaker": ["ada", "mic=bo"]},
     ],
@@ -85,6 +93,20 @@ def test_speakers_by_stream():
     for speakers in (["c=ada"], ["ada", "bo"], ["a=../ada"]):
         with pytest.raises(InputError):
             settings.Settings(source=["a=mic"], speaker=speakers).speakers()
+
+
+@pytest.mark.parametrize(
+    ("text", "streams"),
+    [
+        ("channel = 2", [("a", 2), ("b", 2)]),
+        ("channel = ['a=Each', '1']", [("a-1", "each"), ("a-2", "each"), ("b", 1)]),
+        ("channel = 'b=each'\nchannels = 3", [("a", None), *((f"b-{n}", "each") for n in "123")]),
+    ],
+)
+def test_a_channel_is_chosen_for_one_source_or_all(text, streams, tmp_path):
+    (file := tmp_path / "lab.toml").write_text(f'source = ["a=mic", "b=mic:USB"]\n{text}')
+    specs = settings.load(file).sources()
+    assert [(stream, spec.channel) for spec in specs for stream in spec.streams] == streams
 
 
 def test_the_limit_on_streams():

@@ -153,7 +153,7 @@ class StreamMachine(RuleBasedStateMachine):
     @invariant()
     def no_result_spans_a_gap(self):
         for message in self.published:
-            if message.type != "status":
+            if message.type not in ("status", "episode"):
                 start, stop = round(100 * message.start_s), round(100 * message.end_s)
                 assert 0 <= start < stop <= self.position
                 assert not any(start < first + HOP and first < stop for first in self.unscored)

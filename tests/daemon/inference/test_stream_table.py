@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from streamload.daemon.inference import stream_table
-from streamload.daemon.protocol import InferenceJob
+from streamload.daemon.inference.setup import Setup
+from streamload.daemon.protocol import InferenceJob, Scoring
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import FRAME
 from streamload.transport.wire import Packet, Refused
@@ -16,8 +17,8 @@ HUSH = analyse(np.zeros(8_240, np.float32)).tobytes()  # one hop
 
 class Host:
     def __init__(self, frames, skew_s):
-        job = InferenceJob("", None, False, [], None, speakers={}, expected={}, reserved=[])
-        self.streams = stream_table.StreamTable(job, stream_table.Setup.load(["emotion"], None, {}))
+        job = InferenceJob("", None, False, Scoring(models=["emotion"]), expected={}, reserved=[])
+        self.streams = stream_table.StreamTable(job, Setup.load(job.scoring))
         self.now, self._frames, self._skew_s = 1000.0, frames, skew_s
 
     def receive(self, hop, late_s=0.0, more=False, **changes):

@@ -3,8 +3,9 @@
 python -m streamload_tools.benchmarks.crosstalk CORPORA [--split train]
 
 Each pair comes from one corpus, and talks in turns of 1 to 6 s through one measured room. A
-prediction is in its own turn if most of the speech in its window is its own person's. Pitch is each
-channel's median, and coverage its number of predictions, against the same channel without a leak.
+prediction is in its own turn if most of the speech in its window is its own person's. Coverage is
+the number of predictions, and the pitch's error a channel's median over its prosody messages, both
+against the same channel without a leak.
 """
 
 import csv
@@ -87,12 +88,12 @@ def conversation(people: list[list[str]], rng: np.random.Generator) -> Floats:
     return np.concatenate(parts)
 
 
-def _live(frames: Frames) -> tuple[list[Prediction], float]:
+def _live(frames: Frames) -> tuple[list[Prediction], dict[float, float]]:
     stream = Stream("channel", load_all(["emotion"]))
     messages = stream.push(frames, 0) + stream.flush()
-    pitches_hz = [m.pitch_hz for m in messages if isinstance(m, Prosody) and m.pitch_hz]
+    pitches_hz = {m.end_s: m.pitch_hz for m in messages if isinstance(m, Prosody) and m.pitch_hz}
     predictions = [message for message in messages if isinstance(message, Prediction)]
-    return predictions, float(np.median(pitches_hz or [0]))
+    return predictions, pitches_hz
 
 
 def measure(
@@ -115,7 +116,10 @@ def measure(
         spans = [(round(m.start_s * FRAMES_PER_S), round(m.end_s * FRAMES_PER_S)) for m in found]
         talk = [is_talking[start:stop].sum(axis=0) for start, stop in spans]
         in_turn = sum(condition.overlaps or each[channel] > each[1 - channel] for each in talk)
-        yield in_turn, len(found), len(expected), abs(pitch_hz / clean_hz - 1)
+        errors = [
+            abs(pitch_hz[end_s] / clean_hz[end_s] - 1) for end_s in pitch_hz.keys() & clean_hz
+        ]
+        yield in_turn, len(found), len(expected), float(np.median(errors))
 
 
 @threadpool_limits.wrap(limits=1)
