@@ -35,7 +35,7 @@ class FileSource:
         self._due, self._replay_s = 0.0, replay_s
         if not start_s:  # a bad file is refused at the start; later it can only end early
             self._decoded = next(self._chunks)
-        self.channels = self._decoded.shape[1] if self._decoded.ndim == 2 else 1
+        self.channels = self._decoded.shape[-1] if self._decoded.ndim == 2 else 1
         self.rate_hz = _own_rate_hz(path, track)
 
     def start(self) -> None:

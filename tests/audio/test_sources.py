@@ -22,7 +22,7 @@ def test_how_a_source_is_written(text, expected):
 
 def test_default_names_make_way_for_given_ones():
     names = [spec.name for spec in parse(["a/take.wav", "b/take.wav", "take=mic", "take-2.wav"])]
-    assert names == ["take-2", "take-3", "take", "take-2-2"]
+    assert names == ["take-3", "take-4", "take", "take-2"]
 
 
 @pytest.mark.parametrize("texts", [["a=mic", "a=-"], ["a=-", "b=-"], ["a/b=mic"], ["=mic"]])

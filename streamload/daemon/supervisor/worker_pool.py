@@ -63,9 +63,7 @@ class WorkerPool:
             self.loaded = answer
 
     def reload(self, models: list[str] | None) -> None:
-        self._change(
-            replace(self._scoring, models=models or self._scoring.models), reads_models=True
-        )
+        self._change(replace(self._scoring, models=models or self._scoring.models))
         log.info("reloaded %s", ", ".join(self.loaded.models))
 
     @property

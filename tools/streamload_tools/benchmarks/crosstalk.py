@@ -127,7 +127,7 @@ def main(corpora: Path, split: str = "test", pairs: int = 12, seed: int = 0) -> 
     """Print a row for each condition, over PAIRS conversations of about 40 s."""
     rng = np.random.default_rng(seed)
     rooms = [row["file"] for row in _rows(corpora / "rooms", split)]
-    results = defaultdict(list)
+    results: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
     for number in range(pairs):
         files = defaultdict(list)
         for row in _rows(corpora / ("librispeech", "crema-d", "speechocean")[number % 3], split):

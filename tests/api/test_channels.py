@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from streamload.api import channels
+from streamload.audio.files import decode, read
+from streamload.errors import InputError
+from streamload.frontend.crosstalk import ChannelAnalyser
+from support.channels import two_people
+from support.media import ffmpeg, write_wav
+
+
+@pytest.mark.parametrize(("kept_bytes", "decodings"), [(channels.KEPT_BYTES, 1), (150_000, 2)])
+def test_a_long_recording_is_decoded_again_to_the_same_frames(
+    kept_bytes, decodings, speech, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(channels, "KEPT_BYTES", kept_bytes)
+    file, calls = write_wav(tmp_path / "call.wav", two_people(speech), 22_050), []
+
+    def counted():
+        calls.append(file)
+        return decode(file, channel="each")
+
+    found = {name: np.concatenate(list(own)) for name, own in channels.each_channel("c", counted)}
+    expected = ChannelAnalyser(2).push(read(file, channel="each"))
+    assert (list(found), len(calls)) == (["c-1", "c-2"], decodings)
+    for frames, own in zip(found.values(), expected, strict=True):
+        np.testing.assert_allclose(frames["speech"], own["speech"], atol=1e-4)
+
+
+def test_each_channel_is_what_choosing_it_gives(tmp_path):
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, (100_000, 3))
+    file = write_wav(tmp_path / "three.wav", noise, 44_100)
+    chosen = [read(file, channel=number, start_s=1.5) for number in (1, 2, 3)]
+    np.testing.assert_allclose(read(file, channel="each", start_s=1.5).T, chosen, atol=1e-6)
+
+
+def test_a_file_whose_channels_change_is_refused(tmp_path):
+    for count in (1, 2):
+        ffmpeg("-f", "lavfi", "-i", "sine=d=1", "-ac", count, tmp_path / f"{count}.mp2")
+    (joined := tmp_path / "joined.mp2").write_bytes(
+        (tmp_path / "2.mp2").read_bytes() + (tmp_path / "1.mp2").read_bytes()
+    )
+    with pytest.raises(InputError, match="from 2 to 1 channels"):
+        read(joined, channel="each")
