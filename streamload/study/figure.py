@@ -2,9 +2,9 @@
 
 import io
 import math
-import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
+from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from streamload.corpora.headings import SPEAKER
 from streamload.corpora.spelling import heading_key
 from streamload.errors import InputError
 from streamload.features.prosody import MEASURES
-from streamload.outputs.exports.plot import COLOURS, STYLE
+from streamload.outputs.exports.plot import COLOURS, PEOPLE_COLOURS, STYLE
 from streamload.outputs.exports.tables import OF_TURNS
 from streamload.study.summary import Row, Summary
 from streamload.text import printable
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CONDITIONS = 40
-MOST_NAMED = len(COLOURS)  # participants, each in a colour of their own
+MOST_NAMED = len(PEOPLE_COLOURS)  # participants, each in a colour of their own
 CONFIDENCE = 0.95
 SHARES = "shares"  # the panel of every label's share
 USUAL_PROSODY = ("pitch_hz", "loudness_db", "syllables_per_s")
@@ -33,10 +33,12 @@ TITLES = {
     "loudness_db": "Loudness (dB FS)",
     "syllables_per_s": "Speech rate (syllables/s)",
     "speech_s": "Speech (s)",
-    "vs_baseline_pitch_st": "Pitch against baseline (semitones)",
-    "vs_baseline_loudness_db": "Loudness against baseline (dB)",
-    "vs_baseline_syllables_per_s": "Rate against baseline (syllables/s)",
+    "vs_baseline_pitch_st": "Pitch change (semitones)",
+    "vs_baseline_loudness_db": "Loudness change (dB)",
+    "vs_baseline_syllables_per_s": "Rate change (syllables/s)",
 }
+SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+PRINT_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "pdf.fonttype": 42}
 INK, GREY, UNCERTAIN = "#111111", "#8a8a8a", "#e2e2e2"
 
 
@@ -67,10 +69,13 @@ def draw(summary: Summary, measures: Sequence[str], suffix: str) -> bytes:
                     values[people.index(row["participant"]), place] = row[name]
         return values
 
-    panel_inches = max(2.3, 0.9 + 0.34 * len(by_condition))
+    names = [_cut(name, 28) for name in by_condition]
+    level_inches = 0.6 + 0.07 * max(map(len, names)) * len(names)  # for names that are not slanted
+    is_crowded = level_inches > 3.4
+    panel_inches = max(2.3, 0.9 + 0.34 * len(names) if is_crowded else level_inches)
     across = min(len(panels), 2 if len(panels) == 4 else max(1, min(3, int(12 // panel_inches))))
     down = math.ceil(len(panels) / across)
-    with rc_context(STYLE | {"axes.spines.top": False, "axes.spines.right": False}):
+    with rc_context(STYLE | PRINT_STYLE):
         size = (max(4.5, across * panel_inches + 1), 2.5 * down + 0.6)
         figure = Figure(size, dpi=300, layout="constrained")
         has_tasks = len({task for task, _ in panels}) > 1
@@ -82,8 +87,11 @@ def draw(summary: Summary, measures: Sequence[str], suffix: str) -> bytes:
             else:
                 _draw_people(axes, table(task, name), people, is_paired=by != ["participant"])
             title = f"Share of speech{f': {task}' * has_tasks}" if name == SHARES else _title(name)
+            if 1 < len(panels) <= len(ascii_lowercase):
+                title = f"({ascii_lowercase[number - 1]}) {title}"
             axes.set_title(printable(title), loc="left", fontweight="bold", fontsize=9)
-            _name_conditions(axes, list(by_condition), panel_inches)
+            axes.set_xticks(range(len(names)), names, **(SLANTED if is_crowded else {}))
+            axes.set_xlim(-0.55, len(names) - 0.45)
         _add_key(figure, people, size[0])
         figure.savefig(drawn := io.BytesIO(), format=suffix.removeprefix("."))
     return drawn.getvalue()
@@ -132,7 +140,7 @@ def _draw_people(axes: "Axes", values: NDArray, people: Sequence[str], *, is_pai
     places, is_few = np.arange(values.shape[1]), len(people) <= MOST_NAMED
     nudges = np.linspace(-0.2, 0.02, len(people) + 2)[1:-1] if len(people) > 1 else [0]
     for number, (own, nudge) in enumerate(zip(values, nudges, strict=True)):
-        colour = COLOURS[number] if is_few else GREY
+        colour = PEOPLE_COLOURS[number] if is_few else GREY
         alpha = 0.85 if is_few else max(0.1, 1.5 / math.sqrt(len(people)))
         axes.plot(places + nudge, own, color=colour, linewidth=0.6 * is_paired, alpha=alpha)
         axes.plot(places + nudge, own, "o", color=colour, ms=3, mew=0, alpha=min(1, 2 * alpha))
@@ -151,7 +159,7 @@ def _draw_shares(axes: "Axes", shares: dict[str, NDArray]) -> None:
     floor = 0
     for number, (name, values) in enumerate(shares.items()):
         mean = np.nansum(values, axis=0) / np.maximum(1, np.isfinite(values).sum(axis=0))
-        label = printable(name.removeprefix("share_"))[:20]
+        label = _cut(name.removeprefix("share_"), 20)
         colour = UNCERTAIN if label == "uncertain" else COLOURS[number % len(COLOURS)]
         axes.bar(range(len(mean)), mean, 0.7, floor, color=colour, label=label, ec="white", lw=0.4)
         floor += mean
@@ -168,21 +176,17 @@ def _say_silent(axes: "Axes", place: int) -> None:
     axes.text(place, 0.5, "no data", transform=axes.get_xaxis_transform(), fontsize=8, **style)
 
 
-def _name_conditions(axes: "Axes", conditions: Sequence[str], panel_inches: float) -> None:
-    names = [textwrap.shorten(printable(name), 28, placeholder="...") for name in conditions]
-    is_crowded = 0.075 * max(map(len, names)) * len(names) > panel_inches - 0.6
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(names)), names, **(slant if is_crowded else {}))
-    axes.set_xlim(-0.55, len(names) - 0.45)
+def _cut(text: str, most: int) -> str:
+    return printable(text if len(text) <= most else f"{text[: most - 3]}...")
 
 
 def _add_key(figure: Any, people: Sequence[str], width_inches: float) -> None:
     from matplotlib.lines import Line2D
 
-    named = zip(people, COLOURS, strict=False) if len(people) <= MOST_NAMED else None
+    named = zip(people, PEOPLE_COLOURS, strict=False) if len(people) <= MOST_NAMED else None
     entries = named or [(f"each participant (n = {len(people)})", GREY)]
     handles = [
-        Line2D([], [], color=colour, marker="o", ms=3, lw=0.6, label=" " + printable(name)[:30])
+        Line2D([], [], color=colour, marker="o", ms=3, lw=0.6, label=" " + _cut(name, 30))
         for name, colour in entries
     ]
     if len(people) > 1:

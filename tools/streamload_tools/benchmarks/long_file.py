@@ -11,10 +11,29 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import typer
 
 from streamload_tools.benchmarks.width import make
+
+
+class Usage(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+def usage_of(*arguments: object) -> Usage:
+    """What a whole `streamload` command takes."""
+    command = [sys.executable, "-m", "streamload", *map(str, arguments)]
+    began_s = time.monotonic()
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    if status:
+        sys.exit(f"{arguments[0]} failed")
+    return Usage(
+        time.monotonic() - began_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    )
 
 
 def main(hours: list[float], timeline: bool = False) -> None:
@@ -23,16 +42,7 @@ def main(hours: list[float], timeline: bool = False) -> None:
     for length_h in hours:
         with tempfile.TemporaryDirectory() as folder:
             file = make(Path(folder, "long.opus"), 3600 * length_h, "-c:a copy")
-            command = [sys.executable, "-m", "streamload", "predict", str(file)]
-            began_s = time.monotonic()
-            process = subprocess.Popen(
-                [*command, "--timeline"] if timeline else command, stdout=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            wall_s, cpu_s = time.monotonic() - began_s, usage.ru_utime + usage.ru_stime
-        if status:
-            sys.exit("predict failed")
-        peak_mb = usage.ru_maxrss / 1024
+            wall_s, cpu_s, peak_mb = usage_of("predict", file, *["--timeline"] * timeline)
         print(f"{length_h:6g}{wall_s:9.1f}{cpu_s:9.1f}{cpu_s / wall_s:7.2f}{peak_mb:9.0f}")
 
 

@@ -1,0 +1,124 @@
+"""The commands of docs/study.md, word for word, and the summary of a real corpus."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import streamload
+from streamload.cli import main
+from support.daemon import cli, wait_for
+from support.media import write_wav
+
+GUIDE = (Path(__file__).parents[2] / "docs" / "study.md").read_text()
+RECORDED, LIVE = (
+    [shlex.split(line)[1:] for line in block.splitlines()]
+    for block in re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL)
+)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # so that the command's own is undone too
+
+
+def run(*words):
+    arguments = [
+        str(each)
+        for word in words
+        for each in (sorted(Path().glob(word)) if "*" in word else [word])
+    ]
+    with pytest.raises(SystemExit, match="0"):
+        main(arguments)
+
+
+def test_from_recordings_to_a_table_and_a_figure(speech):
+    Path("recordings").mkdir()
+    for number, name in enumerate(("p01", "p02", "p03")):
+        own = speech[48_000 * number :][:64_000]
+        write_wav(Path(f"recordings/{name}_rest.wav"), own / 4 * (name != "p03"))
+        write_wav(Path(f"recordings/{name}_task.wav"), own)
+    for command in RECORDED:
+        run(*command)
+    table = pd.read_csv("table.csv").set_index(["participant", "condition"])
+    assert table["state"].tolist() == ["ok"] * 4 + ["no_speech", "ok"]
+    louder_db = table["loudness_db"].unstack().eval("task - rest").dropna()
+    assert louder_db.tolist() == pytest.approx([12, 12], abs=1)
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
+    run("summarise", "results.csv", "--plot", "figure.svg", "--measure", "pitch_hz,shares")
+    texts = set(re.findall(r">\s*([^<>]+)</text>", Path("figure.svg").read_text()))
+    assert {"(a) Pitch (Hz)", "(b) Share of speech", "rest", "task", "p01", "p03"} <= texts
+
+
+def test_from_a_live_session_to_a_table_and_a_figure(microphone, speech):
+    start, mark, summarise = LIVE
+
+    def has_logged(kind):
+        return f'"{kind}"' in Path("p01.jsonl").read_text()
+
+    try:
+        assert cli(*start).returncode == 0
+        wait_for(lambda: microphone.listeners() and has_logged("status"))
+        run(*mark)
+        run("mark", "task")
+        microphone.play(write_wav(Path("talk.wav").absolute(), speech[:80_000]))
+        wait_for(lambda: has_logged("utterance"))
+    finally:
+        cli("stop")
+    run(*summarise)
+    table = pd.read_csv("table.csv")
+    assert table[["participant", "condition", "state"]].to_numpy().tolist() == [
+        ["p01", "rest", "no_speech"],
+        ["p01", "task", "ok"],
+    ]
+    assert 1 < table["speech_s"][1] < 6
+    assert Path("figure.pdf").exists()
+
+
+def test_a_timelines_summary_is_what_pandas_makes_of_its_windows(demo_clip):
+    streamload.export(streamload.timeline(demo_clip), "timeline.csv")
+    (summary,) = streamload.summarise("timeline.csv")
+    windows = pd.read_csv("timeline.csv").query("type in ('prediction', 'utterance')")
+    # Every 10 ms goes to the first message that covers it.
+    moments = np.arange(0.005, windows["end_s"].max(), 0.01)[:, None]
+    covers = (windows["start_s"].to_numpy() < moments) & (moments < windows["end_s"].to_numpy())
+    heard = windows.iloc[covers.argmax(axis=1)[covers.any(axis=1)]]
+    assert summary["speech_s"] == pytest.approx(len(heard) / 100)
+    assert summary["p_neutral"] == pytest.approx(heard["p_neutral"].mean(), abs=1e-5)
+    assert summary["share_uncertain"] == pytest.approx(heard["label"].isna().mean(), abs=1e-5)
+
+
+@pytest.fixture(scope="module")
+def ravdess(corpora, tmp_path_factory):
+    """The results of its angry and sad clips, and their summary by actor."""
+    results = tmp_path_factory.mktemp("ravdess") / "results.csv"
+    rows = streamload.predict(
+        corpora / "ravdess" / "manifest.csv", where="emotion=anger,sadness", prosody=True
+    )
+    pd.DataFrame(rows).to_csv(results, index=False)
+    summary = pd.DataFrame(streamload.summarise(results, ["speaker", "emotion"]))
+    return pd.DataFrame(rows), summary.set_index(["speaker", "emotion"]).sort_index()
+
+
+def test_a_corpuss_summary_is_what_pandas_makes_of_its_results(ravdess):
+    results, summary = ravdess
+    answers = pd.get_dummies(results["label"].fillna("uncertain"), prefix="share", dtype=float)
+    results = results.join(answers).set_index(["speaker", "emotion"])
+    names = [name for name in summary.select_dtypes("number") if name in results]
+    assert {"share_anger", "p_anger", "pitch_hz", "speech_s"} <= set(names)
+    known_s = results[names].notna().mul(results["speech_s"], axis=0).groupby(level=[0, 1]).sum()
+    expected = results[names].mul(results["speech_s"], axis=0).groupby(level=[0, 1]).sum() / known_s
+    expected["speech_s"] = known_s["speech_s"]
+    pd.testing.assert_frame_equal(summary[names], expected, atol=1e-5, check_index_type=False)
+
+
+def test_anger_is_more_aroused_than_sadness_for_nearly_every_actor(ravdess):
+    if "arousal" not in ravdess[1]:
+        pytest.skip("the shipped model gives no arousal")
+    arousal = ravdess[1]["arousal"].unstack()
+    assert len(arousal) == 24
+    assert (arousal["anger"] > arousal["sadness"]).sum() >= 22
