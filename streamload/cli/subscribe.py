@@ -79,6 +79,7 @@ def subscribe(
     server_key: ServerKey = None,
     out: Out = None,
     plot: Plot = None,
+    prosody: Annotated[bool, Option("--prosody", help="Draw the prosody in --plot too.")] = False,
     replace: Replace = False,
 ) -> None:
     """Print a daemon's messages, and export them, until Ctrl+C.
@@ -88,9 +89,10 @@ def subscribe(
     from streamload.outputs import exports, terminal
 
     files = export_paths(out, plot, replace)
+    prosody = prosody or prefix.startswith("pro")  # then there is nothing else to draw
     with (
         subscription(prefix, endpoint, server_key) as subscribed,
-        exports.writing(files, replace=replace) as export,
+        exports.writing(files, replace=replace, prosody=prosody) as export,
     ):
         try:
             terminal.show(subscribed.messages(export), as_json=as_json)

@@ -123,14 +123,15 @@ def test_stopping_subscribe_finishes_its_exports(publisher, launch, tmp_path, st
 
 
 def test_more_signals_do_not_cost_subscribe_its_picture(publisher, launch, tmp_path):
-    process = launch("subscribe", "--plot", picture := tmp_path / "session.svg")
+    process = launch("subscribe", "--prosody", "--plot", picture := tmp_path / "session.svg")
     publisher.wait_for_subscriber()
-    publisher.publish(utterance())
-    process.stdout.readline()
+    publisher.publish(prosody(), utterance())
+    process.stdout.readline(), process.stdout.readline()
     while process.poll() is None:
         process.send_signal(signal.SIGINT)
         time.sleep(0.05)
     assert "anger" in picture.read_text()
+    assert "pitch" in picture.read_text()
 
 
 def test_subscribe_draws_bars_on_a_terminal(publisher, launch):

@@ -1,7 +1,7 @@
 """A timeline as a picture: who speaks, each person's labels and values, and the prosody."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -59,9 +59,9 @@ class _TimeAxis:
     def edges(self) -> NDArray:
         return self.edges_s / self.unit_s
 
-    def means(self, intervals: Intervals, values: NDArray) -> NDArray:
+    def means(self, spans: Sequence[tuple], values: NDArray) -> NDArray:
         """Each column's mean over the speech in it, or NaN if it has none."""
-        bounds_s = np.array([each[:2] for each in intervals]).ravel()  # start, end, start, end...
+        bounds_s = np.array([each[:2] for each in spans]).ravel()  # start, end, start, end...
 
         def integral(heights: NDArray) -> NDArray:
             areas = np.r_[0, np.cumsum(heights * np.diff(bounds_s)[::2])]
@@ -98,7 +98,7 @@ def picture(timeline: Timeline, suffix: str) -> bytes:
             axes.spines[["top", "right"]].set_visible(False)
             row.draw(axes, time_axis)
             _draw_markers(axes, time_axis, timeline.markers)
-        figure.align_ylabels()
+        figure.align_ylabels([axes for axes in grid[:, 0] if axes.get_ylabel()])
         axes.set(xlabel=f"time ({unit})", xlim=(0, time_axis.edges[-1]))
         figure.supxlabel(_key(timeline), fontsize=8, color="#555555")
         figure.savefig(drawn := io.BytesIO(), format=suffix.removeprefix("."))
@@ -117,14 +117,15 @@ def _panels(timeline: Timeline) -> Iterator[Panel]:
     }
     if 0 < len(timeline.markers) <= MAX_NAMED_MARKERS:
         yield "", [_Row(TURN_INCHES, partial(_name_markers, markers=timeline.markers))]
-    if len(colours) > 1 and timeline.turns():
+    turns = timeline.turns()
+    if len(colours) > 1 and turns:
         draw = partial(_draw_turns, timeline=timeline, colours=colours)
         yield "turns", [_Row(TURN_INCHES * len(colours), draw)]
     for person, task in tasks[:MAX_PANELS]:
         yield _task_panel(timeline, person, task, colours[person])
     if talks := {tier.person: talk for tier, talk in timeline.of("prosody").items()}:
         curves = {
-            person: _Curve(timeline.people[person], colour, talks[person])
+            person: _Curve(timeline.people[person], colour, talks[person], turns.get(person, ()))
             for person, colour in colours.items()
             if person in talks
         }
@@ -136,6 +137,7 @@ class _Curve(NamedTuple):
     who: str
     colour: str
     intervals: Intervals
+    turns: Sequence[tuple[float, float]] = ()  # if given, it is drawn only in these
 
 
 def _task_panel(timeline: Timeline, person: Person, task: str, colour: str) -> Panel:
@@ -241,6 +243,8 @@ def _draw_prosody(axes: "Axes", time_axis: _TimeAxis, name: str, curves: list[_C
 def _draw_curve(axes: "Axes", time_axis: _TimeAxis, name: str, curve: _Curve) -> None:
     if known := [each for each in curve.intervals if each.values.get(name) is not None]:
         means = time_axis.means(known, np.array([each.values[name] for each in known]))
+        if curve.turns:  # a window of prosody also spans pauses, and other people's turns
+            means *= time_axis.means(curve.turns, np.ones(len(curve.turns)))
         # Each column is a step, so that one alone between two silences still shows.
         steps = time_axis.edges.repeat(2)[1:-1], means.round(6).repeat(2)
         axes.plot(*steps, color=curve.colour, linewidth=1.1, label=curve.who)
@@ -266,6 +270,7 @@ def _draw_markers(axes: "Axes", time_axis: _TimeAxis, markers: list[tuple[float,
 
 def _name_markers(axes: "Axes", time_axis: _TimeAxis, markers: list[tuple[float, str]]) -> None:
     axes.set_axis_off()
+    axes.set_ylim(0, 1)
     for time_s, text in markers:
         is_late = time_s > 0.9 * time_axis.edges_s[-1]  # so it has no room on its right
         place = time_s / time_axis.unit_s, 0.5, f" {printable(text)[:30]} "

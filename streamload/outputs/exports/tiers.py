@@ -11,6 +11,7 @@ from typing import NamedTuple
 from streamload import atomic
 from streamload.messages import HIGH_AROUSAL, Episode, Marker, Message, Prosody, Result, Scored
 from streamload.outputs.exports.files import free_path
+from streamload.outputs.exports.tables import About
 
 JUMP_S = 1.0  # a stream whose clock falls this far behind was paused
 SCORED_TYPES = ("prediction", "utterance", "result")  # from the finest to the coarsest
@@ -113,12 +114,14 @@ class TimelineWriter:
 
     def __init__(self, render: Callable[[Timeline], bytes], path: Path, replace: bool) -> None:
         self._render, self._path, self._replace = render, path, replace
+        self._file: str | None = None
         self._places: dict[str, _Place] = {}
         self._entries: list[tuple[Tier, float, TierInterval]] = []  # each with its origin
         self._open_episodes: dict[Tier, tuple[float, TierInterval]] = {}
         self._markers: dict[tuple[float, str], None] = {}
 
-    def add(self, message: Message | Result, about: object = None) -> None:
+    def add(self, message: Message | Result, about: About = None) -> None:
+        self._file = (about or {}).get("file")
         match message:
             case Marker():
                 self._markers[message.time, message.text] = None  # each stream may carry a copy
@@ -166,6 +169,7 @@ class TimelineWriter:
             entries.append((tier, origin, interval._replace(end_s=end_s)))
         zero = min([origin for _, origin, _ in entries] + [t for t, _ in marked], default=0.0)
         timeline = Timeline(markers=[(round(time - zero, 3), text) for time, text in marked])
+        timeline.recording = Path(self._file).stem if self._file else None
         for tier, origin, interval in entries:
             start_s, end_s = (round(origin - zero + time_s, 3) for time_s in interval[:2])
             if earlier := timeline.tiers.get(tier):

@@ -9,7 +9,7 @@ from PIL import Image
 
 from streamload.errors import StreamloadWarning
 from streamload.messages import Result
-from streamload.outputs.exports import export
+from streamload.outputs.exports import export, writing
 from streamload.outputs.exports.plot import COLOURS
 from support.published import episode, marker, prediction, prosody, status, utterance
 
@@ -104,6 +104,14 @@ def test_rttm_has_a_line_of_ten_fields_for_each_turn(tmp_path):
     ]
 
 
+def test_rttm_gives_the_channels_of_a_file_as_the_people_of_one_recording(tmp_path):
+    with writing([tmp_path / "a.rttm"]) as add:
+        for channel in (1, 2):
+            add(spanning(utterance, channel, 3, stream=f"call-{channel}"), {"file": "in/call.wav"})
+    rows = [line.split() for line in (tmp_path / "a.rttm").read_text().splitlines()]
+    assert [(row[1], row[7]) for row in rows] == [("call", "call-1"), ("call", "call-2")]
+
+
 def test_a_model_of_numbers_alone_is_annotated_and_drawn(tmp_path):
     numbers = {"task": "tlx", "label": None, "probabilities": None, "values": {"effort": 61.5}}
     messages = [spanning(make, 1, 2, **numbers) for make in (prediction, utterance)]
@@ -120,7 +128,7 @@ def heights_of_texts(path):
 
 
 def test_the_picture_has_turns_each_person_and_the_prosody(tmp_path):
-    export([*INTERVIEW, spanning(prosody, 1, 3, speaker="ada")], tmp_path / "a.svg")
+    export([*INTERVIEW, spanning(prosody, 1, 3, speaker="ada")], tmp_path / "a.svg", prosody=True)
     texts = heights_of_texts(tmp_path / "a.svg")
     assert {"turns", "ada: emotion", "bo b: emotion", "arousal", "prosody", "pitch"} <= set(texts)
 
