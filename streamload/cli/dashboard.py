@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from streamload.cli.options import Endpoint, ServerKey
+from streamload.cli import options
 
 
 def dashboard(
@@ -15,8 +15,9 @@ def dashboard(
         list[str] | None,
         Option(help="A model for dropped files. Repeatable.", show_default="emotion"),
     ] = None,
-    endpoint: Endpoint = None,
-    server_key: ServerKey = None,
+    prior: options.Prior = None,
+    endpoint: options.Endpoint = None,
+    server_key: options.ServerKey = None,
 ) -> None:
     """Serve a private page that shows the streams, analyses files and enrols speakers.
 
@@ -27,6 +28,7 @@ def dashboard(
     from threading import Thread
 
     from streamload.dashboard.access import launcher
+    from streamload.dashboard.analyses import Analyses
     from streamload.dashboard.server import serve
     from streamload.transport.subscriber import AsyncSubscriber
 
@@ -36,5 +38,6 @@ def dashboard(
         if open_browser:  # some browsers do not return until they are closed
             Thread(target=webbrowser.open, args=[launcher(link).as_uri()], daemon=True).start()
 
+    analyses = Analyses(model=model or "emotion", prior=prior or "everyday")
     with AsyncSubscriber("", endpoint, server_key=server_key) as messages:
-        asyncio.run(serve(messages, model or ["emotion"], port, announce))
+        asyncio.run(serve(messages, analyses, port, announce))

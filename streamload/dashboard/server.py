@@ -2,18 +2,19 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterable, Callable, Sequence
+from collections.abc import AsyncIterable, Callable
 from contextlib import suppress
 from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from streamload import baselines
-from streamload.dashboard import access
+from streamload.audio.folders import SUFFIXES
+from streamload.dashboard import access, speakers
+from streamload.dashboard.analyses import Analyses
 from streamload.dashboard.broadcast import Broadcaster
-from streamload.dashboard.uploads import Uploads
 from streamload.errors import InputError
+from streamload.labels import LEVELS
 from streamload.messages import Message
 from streamload.signals import on_signal
 
@@ -22,11 +23,11 @@ PAGE = Path(__file__).parent / "page"
 
 async def serve(
     messages: AsyncIterable[Message],
-    models: Sequence[str],
+    analyses: Analyses,
     port: int,
     on_ready: Callable[[str], None],
 ) -> None:
-    """Serve until a signal. `models` analyse dropped files; `on_ready` is given the link."""
+    """Serve until a signal. `on_ready` is given the link."""
     token, broadcaster = access.stored_token(), Broadcaster()
     following = asyncio.create_task(broadcaster.follow(messages))
 
@@ -34,7 +35,7 @@ async def serve(
         following.get_loop().call_soon_threadsafe(following.cancel)
 
     on_signal(stop)
-    app = _application(token, broadcaster, Uploads(models))
+    app = application(token, broadcaster, analyses)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()
     try:
@@ -50,18 +51,24 @@ async def serve(
         await runner.cleanup()
 
 
-def _application(token: str, broadcaster: Broadcaster, uploads: Uploads) -> web.Application:
+def application(token: str, broadcaster: Broadcaster, analyses: Analyses) -> web.Application:
     app = web.Application(middlewares=[access.guard(token), _explain_bad_input])
     app.on_response_prepare.append(access.add_headers)
     app.on_shutdown.append(broadcaster.close)
     app.add_routes(
         [
+            web.get(f"/{token}", _add_slash),
             web.get(f"/{token}/", _index),
             web.get(f"/{token}/feed", broadcaster.serve),
-            web.post(f"/{token}/analyse", uploads.analyse),
-            web.get(f"/{token}/speakers", _speakers),
-            web.post(f"/{token}/speakers", uploads.enrol),
-            web.delete(f"/{token}/speakers", _forget_speaker),
+            web.get(f"/{token}/constants", _constants),
+            web.get(f"/{token}/analyses", analyses.summaries),
+            web.post(f"/{token}/analyses", analyses.add),
+            web.get(f"/{token}/analyses/{{id}}", analyses.timeline),
+            web.delete(f"/{token}/analyses/{{id}}", analyses.remove),
+            web.post(f"/{token}/export", analyses.export),
+            web.get(f"/{token}/speakers", speakers.listing),
+            web.post(f"/{token}/speakers", speakers.enrol),
+            web.delete(f"/{token}/speakers", speakers.delete),
             web.static(f"/{token}/page", PAGE),
         ]
     )
@@ -80,10 +87,10 @@ async def _index(_: web.Request) -> web.StreamResponse:
     return web.FileResponse(PAGE / "index.html")
 
 
-async def _speakers(_: web.Request) -> web.StreamResponse:
-    return web.json_response(baselines.names())
+async def _add_slash(request: web.Request) -> web.StreamResponse:
+    raise web.HTTPFound(f"{request.path}/")
 
 
-async def _forget_speaker(request: web.Request) -> web.StreamResponse:
-    baselines.delete(request.query.get("name", ""))
-    return web.Response(status=204)
+async def _constants(_: web.Request) -> web.StreamResponse:
+    """What the page must agree on with the command line."""
+    return web.json_response({"suffixes": sorted(SUFFIXES), "levels": LEVELS})

@@ -11,6 +11,8 @@ export function h(selector, ...children) {
   return element;
 }
 
+export const having = Object.assign;
+
 export function styled(element, variables) {
   for (const [name, value] of Object.entries(variables)) {
     element.style.setProperty(`--${name}`, value);
@@ -18,20 +20,28 @@ export function styled(element, variables) {
   return element;
 }
 
-export const bar = (share) => styled(h("div.bar"), { share });
-export const percent = (share) => `${Math.round(share * 100)}%`;
-export const sentence = (text) => text[0].toUpperCase() + text.slice(1);
+export const tinted = (element, hue) => (hue ? styled(element, { hue: `var(${hue})` }) : element);
+export const bar = (share) => styled(h("span.bar"), { share });
+export const fact = (term, text) => h("div", h("dt", term), h("dd", text));
+export const button = (text, onclick, ariaLabel = null) =>
+  having(h("button.button", text), { type: "button", onclick, ariaLabel });
+export const problem = (text) => h("p.bad", `⚠ ${text[0].toUpperCase()}${text.slice(1)}`);
 
-/** A function that refills `element`, but only when given something other than last time. */
+/** A function that refills `element`, but only when given other plain data than last time. */
 export function view(element, render) {
   let last;
   return (...inputs) => {
-    if (last && inputs.every((input, index) => input === last[index])) return;
-    last = inputs;
+    if (last === (last = JSON.stringify(inputs))) return;
     element.replaceChildren(...render(...inputs).filter(Boolean));
   };
 }
 
-export function minutes(seconds) {
-  return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+/** Give `parent` these children, moving only those out of place: a moved one loses the focus. */
+export function arrange(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  children.forEach((child, index) => {
+    if (parent.children[index] !== child)
+      parent.insertBefore(child, parent.children[index] ?? null);
+  });
 }

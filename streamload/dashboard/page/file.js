@@ -1,123 +1,144 @@
-// The File view: a recording's timeline, following its playback.
+// The File view: the recordings analysed since the dashboard started, and one of them in full.
 
-import { Card } from "./card.js";
-import { byId, h, minutes, percent, view } from "./dom.js";
-import { problem, upload } from "./server.js";
-import { Track } from "./track.js";
+import { Analysis, cardOf, resultInBrief } from "./analysis.js";
+import { arrange, button, byId, h, having, problem, view } from "./dom.js";
+import { onChoice } from "./drop.js";
+import { download, get, request } from "./server.js";
+import { enrolled } from "./speakers.js";
+import { minutes, percent } from "./words.js";
 
-const WIDEST_S = 60;
-let shown;
+const analyses = [];
+const rows = new WeakMap();
+let queue = Promise.resolve();
+let shown, card;
 
-class Analysis {
-  #track = new Track();
-  #audio = h("audio");
-  #abort = new AbortController();
-  #results = [];
-  #length_s = 0;
-  #scored_s = 0;
-  #playhead_s = 0;
-  #state = "Reading";
+export const complain = (error) => byId("file-notices").append(problem(error.message));
+const choices = () => ({ speaker: byId("baseline").value, voices: byId("voices").value });
 
-  constructor(file) {
-    this.file = file;
-    const player = h("div", this.#audio);
-    this.card = new Card(this.#track, { player, onSeek: (share) => this.#seek(share) });
-    this.showHeader = view(this.card.header, (state) => this.#header(state));
-    Object.assign(this.#audio, { controls: true, src: URL.createObjectURL(file) });
-    this.#audio.onerror = () => {
-      player.replaceChildren(
-        h("p", "This browser cannot play the file. Click the timeline to move."),
-      );
-    };
-  }
-
-  async run(speaker) {
-    try {
-      for await (const line of upload("analyse", { speaker }, this.file, this.#abort.signal)) {
-        this.#take(line);
-      }
-      this.#state = null;
-    } catch (error) {
-      if (this.#abort.signal.aborted) return;
-      this.#state = "Stopped";
-      this.#notice(`cannot analyse ${this.file.name}: ${error.message}`);
-      if (!this.#length_s) this.card.element.remove();
-    }
-  }
-
-  close() {
-    this.#abort.abort();
-    URL.revokeObjectURL(this.#audio.src);
-  }
-
-  draw() {
-    this.showHeader(this.#state, this.#results.length);
-    this.card.draw(this.#span());
-  }
-
-  #take(line) {
-    this.#track.add(line);
-    if (line.type === "warning") this.#notice(line.text);
-    else if (line.type === "levels") this.#length_s = line.end_s;
-    else if (line.type === "result") this.#results.push(line);
-    else this.#scored_s = Math.max(this.#scored_s, line.end_s);
-    this.#state = this.#results.length
-      ? `Analysing ${percent(this.#scored_s / this.#length_s)}`
-      : `Reading ${minutes(this.#length_s)}`;
-  }
-
-  #notice(text) {
-    byId("file-notices").append(problem(text));
-  }
-
-  #header(state) {
-    const results = this.#results.map(({ task, label, state, probabilities }) => {
-      const text = label ? `${label} ${percent(probabilities[label])}` : state.replace("_", " ");
-      return h("div", h("dt", `${task}, whole file`), h("dd", text));
-    });
-    const chip = h("span.chip.calm", state ?? minutes(this.#length_s));
-    return [h("h2", this.file.name), chip, h("dl.health", results)];
-  }
-
-  #span() {
-    const playhead = this.#audio.error ? this.#playhead_s : this.#audio.currentTime;
-    const width_s = Math.min(this.#length_s, WIDEST_S) || 1;
-    const start = Math.max(0, Math.min(playhead - width_s / 2, this.#length_s - width_s));
-    return { start, end: start + width_s, playhead };
-  }
-
-  #seek(share) {
-    const { start, end } = this.#span();
-    this.#audio.currentTime = this.#playhead_s = start + share * (end - start);
-  }
-}
-
-export function analyse(file) {
-  if (!file) return;
+export function use(recordings) {
   location.hash = "file";
-  shown?.close();
-  shown = new Analysis(file);
   byId("file-notices").replaceChildren();
-  byId("analysis").replaceChildren(shown.card.element);
-  shown.run(byId("baseline").value);
+  show(recordings.map(({ name, file }) => enqueue(name, file))[0]);
 }
 
-export const draw = () => shown?.draw();
+/** One at a time, in order. An `earlier` result stays until its successor is complete. */
+function enqueue(name, file, earlier) {
+  const analysis = new Analysis({ name, ...choices() }, file);
+  analyses.push(analysis);
+  queue = queue.then(async () => {
+    try {
+      await analysis.run();
+      if (analysis !== shown) analysis.track = null;
+      if (earlier) remove(earlier);
+    } catch (error) {
+      if (analysis.abort.signal.aborted) return;
+      complain(new Error(`cannot analyse ${name}: ${error.message}`));
+      remove(analysis);
+    }
+  });
+  return analysis;
+}
+
+function show(analysis) {
+  if (analysis === shown) return;
+  card?.close();
+  if (shown?.summary.id) shown.track = null;
+  if (analysis && !analysis.track) analysis.load().catch(complain);
+  [shown, card] = [analysis, analysis && cardOf(analysis)];
+}
+
+function remove(analysis) {
+  const index = analyses.indexOf(analysis);
+  if (index < 0) return;
+  analyses.splice(index, 1);
+  analysis.abort.abort();
+  const { id } = analysis.summary;
+  if (id) request(`analyses/${id}`, {}, { method: "DELETE" }).catch(complain);
+  if (analysis === shown) show(analyses[index] ?? analyses.at(-1));
+}
+
+/** What has become of the baselines that a result was made with, if they are no longer those. */
+function baselineChange({ baseline_versions = {} }) {
+  return Object.entries(baseline_versions)
+    .filter(([name, version]) => enrolled && enrolled[name] !== version)
+    .map(([name]) => `${name} has been ${Object.hasOwn(enrolled, name) ? "replaced" : "deleted"}`)
+    .join(", and that of ");
+}
+
+/** A function that gives the row, brought up to date. */
+function rowOf(analysis) {
+  const choose = having(h("button.link", analysis.summary.name), { onclick: () => show(analysis) });
+  const cells = [h("td"), h("td"), h("td"), h("td")];
+  const fills = cells.map((cell) => view(cell, (text) => [text]));
+  const element = h("tr", h("th", choose), cells);
+  return () => {
+    const { length_s, speech_s, results, speaker } = analysis.summary;
+    const texts = [
+      analysis.state || results.map(resultInBrief).join(", "),
+      length_s && minutes(length_s),
+      length_s && percent(speech_s / length_s),
+      baselineChange(analysis.summary) ? "⚠ out of date" : speaker || "none",
+    ];
+    texts.forEach((text, index) => fills[index](text));
+    return having(element, { ariaCurrent: analysis === shown });
+  };
+}
+
+const showTitle = view(byId("file-title"), (name, state) => [
+  h("h2", name),
+  state && h("span.chip.calm", state),
+]);
+
+const showDoubts = view(byId("doubts"), (warnings, change, canRedo) => {
+  const again = () => show(enqueue(shown.summary.name, shown.file, shown));
+  const outdated = `this result is out of date: the baseline of ${change}`;
+  return [
+    ...warnings.map(problem),
+    change && problem(outdated),
+    canRedo && h("div", button("Analyse again, with the baseline and voices chosen above", again)),
+  ];
+});
+
+export function draw() {
+  for (const each of analyses) if (!rows.has(each)) rows.set(each, rowOf(each));
+  byId("files").hidden = analyses.length < 2;
+  arrange(
+    byId("file-rows"),
+    analyses.map((each) => rows.get(each)()),
+  );
+  byId("analysis").hidden = !shown;
+  if (!shown) return;
+  const { summary, state, file } = shown;
+  const change = baselineChange(summary);
+  const differs = Object.entries(choices()).some(([key, value]) => summary[key] !== value);
+  showTitle(summary.name, state);
+  showDoubts(summary.warnings, change, !state && !!file && (differs || !!change));
+  byId("download").disabled = Boolean(state);
+  byId("download-all").disabled = analyses.some((each) => each.state);
+  byId("analysis").classList.toggle("outdated", Boolean(change));
+  arrange(byId("file-card"), [card.element]);
+  card.draw();
+}
+
+export const leave = () => card?.pause();
 
 export function start() {
-  byId("baseline").onchange = () => analyse(shown?.file);
-  byId("recording").onchange = ({ target }) => {
-    analyse(target.files[0]);
-    target.value = ""; // so that the same file can be chosen again
+  const save = (select, chosen) => {
+    const [of, suffix] = select.value.split(" ");
+    const ids = chosen.map((each) => each.summary.id).join(" ");
+    download("export", { of, suffix }, ids).catch(complain);
   };
-  document.ondragover = (event) => {
-    event.preventDefault();
-    document.body.classList.add("dragging");
-  };
-  document.ondragleave = () => document.body.classList.remove("dragging");
-  document.ondrop = (event) => {
-    event.preventDefault();
-    document.body.classList.remove("dragging");
-    analyse(event.dataTransfer.files[0]);
-  };
+  byId("format-all").append(...[...byId("format").options].map((each) => each.cloneNode(true)));
+  byId("download").onclick = () => save(byId("format"), [shown]);
+  byId("download-all").onclick = () => save(byId("format-all"), analyses);
+  byId("remove").onclick = () => remove(shown);
+  onChoice(byId("recording"), use);
+  addEventListener(
+    "beforeunload",
+    (event) => analyses.some((each) => each.state) && event.preventDefault(),
+  );
+  queue = get("analyses").then((kept) => {
+    analyses.unshift(...kept.map((summary) => new Analysis(summary)));
+    show(shown ?? analyses.at(-1));
+  }, complain);
 }

@@ -1,131 +1,94 @@
-// The Live view: a card for each stream, fed over a WebSocket that reconnects by itself.
+// The Live view: every stream at a glance, one in full, and the markers. It reconnects by itself.
 
-import { Card } from "./card.js";
-import { bar, byId, h, view } from "./dom.js";
-import { problem } from "./server.js";
-import { levelShare, Series, Track } from "./track.js";
+import { arrange, byId, h, view } from "./dom.js";
+import { cardOf, pageTime, Stream, tileOf } from "./stream.js";
+import { Series } from "./track.js";
 
-const SHOWN_S = 30;
-const STALE_S = 4; // a status is due every second
 const FORGOTTEN_S = 600;
 const RETRY_MS = 1000;
-const STATES = {
-  speech: ["good", "● Speech"],
-  no_speech: ["calm", "○ No speech"],
-  paused: ["calm", "‖ Paused"],
-  ended: ["calm", "■ Ended"],
-  dead_input: ["bad", "⚠ Dead input"],
-  device_lost: ["bad", "⚠ Device lost"],
-  stale: ["bad", "⚠ No news"],
-};
 
 const streams = new Map();
 const markers = new Series();
-const onScreen = new Set();
-const watcher = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries)
-    onScreen[isIntersecting ? "add" : "delete"](target);
-});
-const clock = () => performance.now() / 1000;
+let [tiles, card, chosen] = [[], null, null];
 let link = "connecting";
+let newest = -Infinity; // when the server received the last message that came here
 
-class Stream {
-  track = new Track(markers);
-  card = new Card(this.track);
-  #status;
-  #heard; // by the page's clock
-  #ahead_s; // how far the stream's clock is ahead of the page's: they may be different machines'
-
-  constructor(name) {
-    this.showHeader = view(this.card.header, (status, state) => header(name, status, state));
-    byId("streams").append(this.card.element);
-    watcher.observe(this.card.element);
-  }
-
-  get silent_s() {
-    return clock() - this.#heard;
-  }
-
-  get state() {
-    const state = this.#status?.state ?? "speech";
-    return state !== "ended" && this.silent_s > STALE_S ? "stale" : state;
-  }
-
-  add(message) {
-    this.#heard = clock();
-    // The least delayed message sets the clock, so that the timeline never jerks back.
-    const ahead_s = message.time - this.#heard;
-    const keep = ahead_s < this.#ahead_s && ahead_s > this.#ahead_s - STALE_S;
-    if (!keep) this.#ahead_s = ahead_s;
-    if (message.type === "status") this.#status = message;
-    this.track.add(message);
-    this.track.forgetBefore(message.time - SHOWN_S - STALE_S);
-  }
-
-  draw() {
-    this.showHeader(this.#status, this.state);
-    if (!onScreen.has(this.card.element)) return;
-    const coasting_s = this.state === "ended" ? 0 : Math.min(this.silent_s, STALE_S);
-    const end = this.#heard + this.#ahead_s + coasting_s;
-    this.card.draw({ start: end - SHOWN_S, end });
-  }
-
-  remove() {
-    watcher.unobserve(this.card.element);
-    onScreen.delete(this.card.element);
-    this.card.element.remove();
+/** A batch gives the server's time now and at each message, so an old message counts as old. */
+function receive({ now, messages }, isHistory) {
+  for (const [received, message] of messages) {
+    if (isHistory && received <= newest && newest <= now) continue; // seen before reconnecting
+    newest = received;
+    if (message.type === "marker") addMarker(message);
+    else streamOf(message).add(message, pageTime() - (now - received));
   }
 }
 
-function header(name, status, state) {
-  const [tone, words] = STATES[state] ?? ["calm", state];
-  const title = [h("h2", name), h(`span.chip.${tone}`, words)];
-  if (!status) return title;
-  const { level_db, rate_hz, delay_s, dropped_frames, clipping, hint } = status;
-  const decibels = level_db == null ? "–" : `${Math.round(level_db)} dB`.replace("-", "−");
-  const fact = (term, text) => h("div", h("dt", term), h("dd", text));
-  return [
-    ...title,
-    h("div.level", "Level", bar(levelShare(level_db)), decibels),
-    clipping && h("span.chip.bad", "⚠ Clipping"),
-    h(
-      "dl.health",
-      rate_hz != null && fact("Rate", `${rate_hz / 1000} kHz`),
-      delay_s != null && fact("Delay", `${Math.round(delay_s * 1000)} ms`),
-      fact("Dropped", `${dropped_frames} frames`),
-    ),
-    hint && h("div.hint", problem(hint)),
-  ];
+/** Another run may be another participant, so it inherits nothing. */
+function streamOf(message) {
+  if (streams.get(message.stream)?.run !== message.run) {
+    streams.set(message.stream, new Stream(message, markers));
+  }
+  return streams.get(message.stream);
 }
 
-function take(message) {
-  if (message.type === "marker") return markers.add(message);
-  if (!streams.has(message.stream)) streams.set(message.stream, new Stream(message.stream));
-  streams.get(message.stream).add(message);
+function addMarker({ time, text }) {
+  const number = byId("markers").children.length + 1;
+  markers.add({ time, text, number });
+  const when = h("time", new Date(time * 1000).toLocaleTimeString());
+  byId("markers").prepend(h("li", h("b", `${number}`), when, h("span", text)));
 }
 
 export function start() {
   const socket = new WebSocket(new URL("feed", location.href).href.replace(/^http/, "ws"));
-  socket.onopen = () => (link = "open");
-  socket.onmessage = ({ data }) => JSON.parse(data).forEach(take);
+  socket.onmessage = ({ data }) => {
+    receive(JSON.parse(data), link !== "open");
+    link = "open";
+  };
   socket.onclose = () => {
     link = "lost";
     setTimeout(start, RETRY_MS);
   };
 }
 
-const showLink = view(byId("connection"), (tone, words) => [h(`span.${tone}`, words)]);
-
-export function drawLink() {
-  if (link === "lost") showLink("bad", "⚠ Dashboard stopped; reconnecting");
-  else if ([...streams.values()].some((each) => each.silent_s < STALE_S))
-    showLink("good", "● Live");
-  else showLink("calm", link === "open" ? "○ Waiting for the daemon" : "○ Connecting");
+function summary() {
+  const states = [...streams.values()].filter((each) => !each.isOver).map((each) => each.state);
+  if (link === "lost") return ["bad", "⚠ Dashboard stopped; reconnecting"];
+  if (link === "connecting") return ["calm", "○ Connecting"];
+  if (!states.length) return ["calm", "○ Waiting for the daemon"];
+  if (states.includes("speech") || states.includes("no_speech")) return ["good", "● Live"];
+  return states.includes("paused") ? ["calm", "‖ Paused"] : ["bad", "⚠ No sound"];
 }
 
+const showLink = view(byId("connection"), (tone, words) => [h(`span.${tone}`, words)]);
+export const drawLink = () => showLink(...summary());
+
+const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
 export function draw() {
-  for (const [name, stream] of streams) {
-    if (stream.silent_s < FORGOTTEN_S || streams.size === 1) stream.draw();
-    else if (streams.delete(name)) stream.remove();
+  for (const { name, silent_s } of streams.values()) {
+    if (silent_s > FORGOTTEN_S && streams.size > 1) streams.delete(name);
   }
+  const listed = [...streams.values()].sort(
+    (a, b) => a.isOver - b.isOver || byName(a.name, b.name),
+  );
+  const shown = streams.get(chosen) ?? listed[0];
+  if (card?.stream !== shown) card = shown && cardOf(shown);
+  tiles = (listed.length > 1 ? listed : []).map(
+    (stream) =>
+      tiles.find((old) => old.stream === stream) ?? tileOf(stream, () => (chosen = stream.name)),
+  );
+  arrange(
+    byId("overview"),
+    tiles.map((tile) => tile.element),
+  );
+  arrange(byId("stream"), card ? [card.element] : []);
+  for (const tile of tiles) tile.element.ariaPressed = tile.stream === shown;
+  for (const tile of tiles.filter(isNearScreen)) tile.draw();
+  card?.draw();
+}
+
+/** A tile that was never drawn has no name, so it is drawn wherever it is. */
+function isNearScreen({ element }) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return !element.textContent || (bottom > -innerHeight && top < 2 * innerHeight);
 }
