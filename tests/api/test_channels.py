@@ -9,7 +9,7 @@ from support.channels import two_people
 from support.media import ffmpeg, write_wav
 
 
-@pytest.mark.parametrize(("kept_bytes", "decodings"), [(channels.KEPT_BYTES, 1), (150_000, 2)])
+@pytest.mark.parametrize(("kept_bytes", "decodings"), [(channels.KEPT_BYTES, 1), (100_000, 2)])
 def test_a_long_recording_is_decoded_again_to_the_same_frames(
     kept_bytes, decodings, speech, tmp_path, monkeypatch
 ):
