@@ -11,6 +11,7 @@ import numpy as np
 
 from streamload import baselines
 from streamload.api.threads import Lookahead, one_blas_thread
+from streamload.audio import EACH, Channel
 from streamload.errors import InputError
 from streamload.features.window import Window
 from streamload.frontend.frames import FRAMES_PER_S, Floats, Frames, no_frames, seconds
@@ -40,7 +41,7 @@ class Options(TypedDict, total=False):
     speaker: str | None
     speaking_task: str | None
     prior: str
-    channel: int | None
+    channel: Channel
     track: int | None
     episodes: EpisodeRule
 
@@ -54,7 +55,7 @@ class Analysis:
     speaking_task: str | None
     baseline: Baseline | None
     prior: str
-    channel: int | None
+    channel: Channel
     track: int | None
     episodes: EpisodeRule
 
@@ -66,7 +67,7 @@ class Analysis:
         speaking_task: str | None = None,
         *,
         prior: str = "everyday",
-        channel: int | None = None,
+        channel: Channel = None,
         track: int | None = None,
         episodes: EpisodeRule = DEFAULT_RULE,
     ) -> "Analysis":
@@ -76,6 +77,8 @@ class Analysis:
         folders = [find(name if isinstance(name, str) else Path(name)).absolute() for name in names]
         specs = [folder / SPEC_FILE for folder in folders]
         versions = [spec.read_bytes() if spec.is_file() else b"" for spec in specs]
+        if speaker is not None and channel == EACH:
+            raise InputError("--speaker is one person's baseline: choose their --channel")
         baseline = None if speaker is None else baselines.load(speaker)
         analysis = cls(
             tuple(folders),
@@ -89,6 +92,10 @@ class Analysis:
         )
         analysis.models()  # a bad model is one error now, not one for each file
         return analysis
+
+    @property
+    def tells_people_apart(self) -> bool:
+        return self.channel == EACH
 
     def models(self) -> list[Model]:
         return _loaded(self.folders, self.versions, self.speaking_task, self.prior)

@@ -11,7 +11,8 @@ import numpy as np
 from msgspec import structs
 
 from streamload.api.analysis import Analysis
-from streamload.api.audio import as_text, frames_of
+from streamload.api.audio import Streams, as_text, streams_of
+from streamload.audio import EACH
 from streamload.audio.files import File, duration_s, read
 from streamload.audio.folders import recordings_in
 from streamload.errors import InputError, warn
@@ -95,10 +96,10 @@ class Predictor:
         """Each recording's findings, in order."""
         if not on_cluster and not _is_worth_spreading(batch):
             for each in batch:
-                chunks = self.frames(each)
+                streams = self.streams(each)
                 if self.progress and each.cells is None and _size(each.path) > FEW_BYTES:
-                    chunks = _with_progress(chunks, each.path)
-                yield each, self._findings(each, chunks)
+                    streams = _with_progress(streams, each.path)
+                yield each, self._findings(each, streams)
             return
         from streamload import parallel
 
@@ -111,48 +112,68 @@ class Predictor:
                 yield batch[upcoming], _raising(done.pop(upcoming))
                 upcoming += 1
 
-    def frames(self, recording: Recording) -> Iterator[Frames]:
-        channel, track = self.analysis.channel, self.analysis.track
-        span = {"start_s": recording.start_s, "end_s": recording.end_s}
-        return frames_of(recording.path, channel=channel, track=track, **span)
+    def streams(self, recording: Recording) -> Streams:
+        return streams_of(
+            recording.path,
+            recording.name,
+            channel=self.analysis.channel,
+            track=self.analysis.track,
+            start_s=recording.start_s,
+            end_s=recording.end_s,
+        )
 
     def _on_worker(self, job: Sequence[Recording]) -> list[list[Finding] | InputError]:
         outcomes: list[list[Finding] | InputError] = []
-        for recording, chunks in zip(job, self._frames_of_each(job), strict=True):
+        for recording, streams in zip(job, self._streams_of_each(job), strict=True):
             try:
-                outcomes.append(list(self._findings(recording, chunks)))
+                outcomes.append(list(self._findings(recording, streams)))
             except InputError as error:
                 outcomes.append(error)
         return outcomes
 
-    def _frames_of_each(self, job: Sequence[Recording]) -> Iterator[Iterable[Frames]]:
+    def _streams_of_each(self, job: Sequence[Recording]) -> Iterator[Streams]:
         """A segment that one decoding does not reach is tried alone, which says why it fails."""
-        first_s, samples = job[0].start_s or 0, np.empty(0, np.float32)
-        if len(job) > 1:
-            heard = {"channel": self.analysis.channel, "track": self.analysis.track}
+        channel, track = self.analysis.channel, self.analysis.track
+        first_s, last_s = job[0].start_s or 0, max(each.end_s or 0 for each in job)
+        samples = np.empty(0, np.float32)
+        if len(job) > 1 and channel != EACH:
             with suppress(InputError):
-                last_s = max(each.end_s or 0 for each in job)
-                samples = read(job[0].path, **heard, start_s=first_s, end_s=last_s)
+                samples = read(
+                    job[0].path, channel=channel, track=track, start_s=first_s, end_s=last_s
+                )
         for each in job:
             times_s = (each.start_s or 0, each.end_s or 0)
             start, stop = (round(time_s * RATE_HZ) - round(first_s * RATE_HZ) for time_s in times_s)
-            yield (
-                analyse_chunks([samples[start:stop]]) if start < len(samples) else self.frames(each)
-            )
+            if start < len(samples):
+                yield [(each.name, analyse_chunks([samples[start:stop]]))]
+            else:
+                yield self.streams(each)
 
-    def _findings(self, recording: Recording, chunks: Iterable[Frames]) -> Iterator[Finding]:
+    def _findings(self, recording: Recording, streams: Streams) -> Iterator[Finding]:
+        try:
+            for name, chunks in streams:
+                yield from self._of_stream(recording, name, _to_its_end(chunks, recording))
+        except InputError as error:
+            if recording.cells is None:
+                raise
+            cause = str(error).removeprefix(f"{recording.path}: ")
+            raise InputError(f"{recording.given}: {cause}") from error
+
+    def _of_stream(
+        self, recording: Recording, name: str, chunks: Iterable[Frames]
+    ) -> Iterator[Finding]:
         analysis = replace(self.analysis, baseline=recording.baseline or self.analysis.baseline)
         about: dict[str, Any] = dict(recording.cells or {"file": recording.given})
-        chunks = _checked(chunks, recording)
         if self.timeline:
             message = None
-            for message in analysis.timeline(chunks, recording.name):
+            for message in analysis.timeline(chunks, name):
                 yield Finding(_placed(message, recording), about)
             if message is None:
-                warn(f"{recording.given}: no speech was found, so its timeline is empty")
+                what = recording.given if name == recording.name else name
+                warn(f"{what}: no speech was found, so its timeline is empty")
             return
         embedding = analysis.embed(chunks := list(chunks)) if self.embeddings else None
-        found = analysis.results(chunks, recording.name, prosody=self.prosody)
+        found = analysis.results(chunks, name, prosody=self.prosody)
         measured = [each for each in found if isinstance(each, Prosody)]
         for each in found:
             if isinstance(each, Result):
@@ -194,18 +215,12 @@ def _measures(result: Result, measured: Sequence[Prosody]) -> dict[str, Any]:
     return measures
 
 
-def _checked(chunks: Iterable[Frames], recording: Recording) -> Iterator[Frames]:
-    """Pass `chunks` on, and name a segment that the recording does not hold."""
+def _to_its_end(chunks: Iterable[Frames], recording: Recording) -> Iterator[Frames]:
+    """Pass `chunks` on, and warn of a segment that they do not fill."""
     count = 0
-    try:
-        for frames in chunks:
-            count += len(frames)
-            yield frames
-    except InputError as error:
-        if recording.cells is None:
-            raise
-        cause = str(error).removeprefix(f"{recording.path}: ")
-        raise InputError(f"{recording.given}: {cause}") from error
+    for frames in chunks:
+        count += len(frames)
+        yield frames
     reached_s = (recording.start_s or 0) + seconds(count)
     if recording.end_s and reached_s < recording.end_s - OVERRUN_S:
         warn(f"{recording.given}: the recording ends at {reached_s:.1f} s, so only that is scored")
@@ -246,7 +261,11 @@ def _is_worth_spreading(batch: Sequence[Recording]) -> bool:
     return len(batch) > 1 and sum(_size(each.path) for each in batch) > FEW_BYTES
 
 
-def _with_progress(chunks: Iterator[Frames], path: Path) -> Iterator[Frames]:
+def _with_progress(streams: Streams, path: Path) -> Streams:
+    return ((name, _counting_minutes(chunks, path)) for name, chunks in streams)
+
+
+def _counting_minutes(chunks: Iterator[Frames], path: Path) -> Iterator[Frames]:
     """Pass `chunks` on, and show how many minutes have gone by."""
     from streamload.progress import track
 

@@ -30,9 +30,13 @@ def rows(
     """The rows to score, and those that cannot be. `baseline` picks rows, as `where` does."""
     if baseline and predictor.analysis.baseline:
         raise InputError("--baseline and --speaker each choose a baseline: give one of them")
+    if baseline and predictor.analysis.tells_people_apart:
+        raise InputError("--baseline needs one speaker in each row, not several voices or channels")
     options, baseline = DataOptions(**data), listed(baseline)
     dataset = load_recordings(map(Path, paths), options)
     recordings = _recordings(dataset.rows, _reserved(predictor))
+    if predictor.analysis.tells_people_apart:
+        recordings = [replace(each, speaker=None) for each in recordings]
     if not baseline:
         return recordings, dataset.skipped
     if not any(row.speaker or row.start_s or row.end_s for row in dataset.rows):
@@ -67,7 +71,8 @@ def _reserved(predictor: Predictor) -> set[str]:
     keys = {"type", *(key for kind in (Result, *live) for key in kind.__struct_fields__)}
     for model in predictor.analysis.models():
         keys.update(model.spec.values, (f"p_{label}" for label in model.labels))
-    return set(map(heading_key, keys)) - {"file", "speaker"}
+    shared = {"file"} if predictor.analysis.tells_people_apart else {"file", "speaker"}
+    return set(map(heading_key, keys)) - shared
 
 
 def _resting_rows(
@@ -99,7 +104,9 @@ def _baseline(predictor: Predictor, recordings: Sequence[Recording]) -> Baseline
     def readable() -> Iterable[Frames]:
         for each in recordings:
             try:
-                yield np.concatenate([no_frames(), *predictor.frames(each)])
+                yield np.concatenate(
+                    [no_frames(), *(x for _, own in predictor.streams(each) for x in own)]
+                )
             except InputError as error:
                 warn(f"left out of a baseline: {error}")
 

@@ -71,10 +71,8 @@ def predict(data: File | Iterable[File], **options: Any) -> list[Row]:
     """
     if "scheduler" in options:
         raise InputError("there is no option 'scheduler'")
-    work, findings = (
-        prepare([data] if isinstance(data, str | PathLike) else list(data), **options),
-        [],
-    )
+    work = prepare([data] if isinstance(data, str | PathLike) else list(data), **options)
+    findings: list[batch.Finding] = []
     for fault in work.skipped:
         warn(f"left out {fault}")
     for _, own in work.run():

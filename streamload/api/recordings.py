@@ -6,7 +6,7 @@ from typing import Unpack
 
 from streamload.api import batch
 from streamload.api.analysis import Analysis, Options
-from streamload.api.audio import Audio, as_text, frames_of, stream_name
+from streamload.api.audio import Audio, as_text, frames_of, stream_name, streams_of
 from streamload.audio.files import File
 from streamload.errors import InputError, warn
 from streamload.frontend.frames import Floats, Frames
@@ -57,7 +57,8 @@ def timeline(
     >>> [each.label for each in timeline("interview.wav") if isinstance(each, Utterance)]
     """
     analysis = Analysis.of(**options)
-    return analysis.timeline(_frames(analysis, audio, rate_hz), stream_name(audio))
+    streams = streams_of(audio, stream_name(audio), rate_hz, analysis.channel, analysis.track)
+    return (each for name, chunks in streams for each in analysis.timeline(chunks, name))
 
 
 def embed(audio: Audio, rate_hz: float | None = None, **options: Unpack[Options]) -> Floats | None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from streamload.audio import parse_channel
 from streamload.cli import options
 from streamload.cli.training_options import Columns, Scheduler
 from streamload.errors import InputError
@@ -18,7 +19,7 @@ from streamload.extras import need
 from streamload.text import printable, tell
 
 if TYPE_CHECKING:
-    from streamload.api.batch import Finding
+    from streamload.api.batch import Finding, Recording
     from streamload.api.prediction import Work
 
 MEASURES = {"pitch_hz": "pitch {:.0f} Hz", "syllables_per_s": "{:.1f} syllables/s"}  # on a line
@@ -46,7 +47,13 @@ def predict(
         str | None, Option(help="Use a model's part for this task, such as reading.")
     ] = None,
     prior: options.Prior = None,
-    channel: options.Channel = None,
+    channel: Annotated[
+        str | None,
+        Option(
+            metavar="N|each",
+            help="One channel, from 1, or each as a person of its own. Default: all, mixed.",
+        ),
+    ] = None,
     track: options.TrackNumber = None,
     where: Annotated[
         list[str] | None, Option(help="Pick a manifest's rows, as in tier=phrases.", **DATA)
@@ -98,6 +105,7 @@ def predict(
     keywords["timeline"] = timeline or any(exports.needs_timeline(path) for path in paths)
     keywords["embeddings"] = bool(embeddings)
     keywords["episodes"] = options.episode_rule(*(keywords.pop(name) for name in EPISODE_OPTIONS))
+    keywords["channel"] = parse_channel(channel)
     given = [Path(file) for file in files]
     exports.check_apart([*paths, *filter(None, [embeddings])], given)
     with ExitStack() as stack:
@@ -149,7 +157,7 @@ def _report(
                             own_writer()(each.message, each.about)
                             if keep:
                                 keep(each)
-                            print(_line(each, recording.given, as_json), flush=True)
+                            print(_line(each, recording, as_json), flush=True)
                         own_writer()
                     except InputError as error:
                         tell(error)
@@ -161,7 +169,7 @@ def _report(
             raise Exit(2)
 
 
-def _line(finding: "Finding", given: str, as_json: bool) -> str:
+def _line(finding: "Finding", recording: "Recording", as_json: bool) -> str:
     from streamload.messages import Episode, Prosody, Result, Scored
     from streamload.outputs.exports import tables
     from streamload.outputs.terminal import gist, verdict
@@ -180,4 +188,5 @@ def _line(finding: "Finding", given: str, as_json: bool) -> str:
             parts = [message.task, message.type, gist(message)]
         case Prosody():
             parts = [message.type, f"{message.start_s:.1f}-{message.end_s:.1f} s", gist(message)]
-    return printable("  ".join(filter(None, [given, *parts])))
+    stream = message.stream if message.stream != recording.name else None
+    return printable("  ".join(filter(None, [recording.given, stream, *parts])))

@@ -38,7 +38,11 @@ TITLES = {
     "vs_baseline_syllables_per_s": "Rate change (syllables/s)",
 }
 SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-PRINT_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "pdf.fonttype": 42}
+PRINT_STYLE: dict[Any, Any] = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+}
 INK, GREY, UNCERTAIN = "#111111", "#8a8a8a", "#e2e2e2"
 
 
@@ -77,7 +81,8 @@ def draw(summary: Summary, measures: Sequence[str], suffix: str) -> bytes:
     down = math.ceil(len(panels) / across)
     with rc_context(STYLE | PRINT_STYLE):
         size = (max(4.5, across * panel_inches + 1), 2.5 * down + 0.6)
-        figure = Figure(size, dpi=300, layout="constrained")
+        figure = Figure(size, dpi=300)
+        figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
         has_tasks = len({task for task, _ in panels}) > 1
         for number, (task, name) in enumerate(panels, 1):
             axes = figure.add_subplot(down, across, number)

@@ -64,7 +64,8 @@ def read_records(path: Path) -> Iterator[Record]:
 
 def read_outline(path: Path) -> tuple[list[tuple[float, str]], set[str]]:
     """The markers' times and texts in order, and the other messages' streams. It is quick."""
-    markers, streams = {}, set()
+    markers: dict[tuple[float, str], None] = {}  # each stream may carry a copy
+    streams = set()
     for each in _outlines(path):
         if each.type == "marker":
             markers[each.time, each.text] = None
@@ -98,7 +99,7 @@ def _is_table(path: Path) -> bool:
 def _parsed(line: bytes) -> tuple[Message | Result, dict[str, Any]] | None:
     try:
         body = msgspec.json.decode(line.removeprefix(BOM_UTF8))
-        return msgspec.convert(body, Message | Result), body  # type: ignore[arg-type]
+        return msgspec.convert(body, Message | Result), body
     except (msgspec.MsgspecError, UnicodeDecodeError):
         return None
 

@@ -1,7 +1,7 @@
 """Totals for each group of a study, weighted by time. Each moment of speech counts once."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -33,15 +33,20 @@ Row = dict[str, Any]
 Group = tuple[str, ...]
 
 
+class Sums(dict[str, float]):
+    def __missing__(self, name: str) -> float:
+        return 0
+
+
 @dataclass
 class Totals:
     speech_s: float = 0.0
     is_too_short: bool = False
-    answers: Counter[str] = field(default_factory=Counter)  # weight by label, or `uncertain`
-    sums: Counter[str] = field(default_factory=Counter)  # of weight times value
-    weights: Counter[str] = field(default_factory=Counter)  # where the value is known
-    counts: Counter[str] = field(default_factory=Counter)  # of `SUMMED`
-    episodes: Counter[str] = field(default_factory=Counter)
+    answers: Sums = field(default_factory=Sums)  # weight by label, or `uncertain`
+    sums: Sums = field(default_factory=Sums)  # of weight times value
+    weights: Sums = field(default_factory=Sums)  # where the value is known
+    counts: Sums = field(default_factory=Sums)  # of `SUMMED`
+    episodes: Sums = field(default_factory=Sums)
 
     def add(self, fields: Row, weight: float) -> None:
         self.answers[fields.get("label") or "uncertain"] += weight
@@ -56,7 +61,8 @@ class Totals:
         self.speech_s += other.speech_s
         self.is_too_short |= other.is_too_short
         for name in ("answers", "sums", "weights", "counts", "episodes"):
-            getattr(self, name).update(getattr(other, name))
+            own = getattr(self, name)
+            own |= {key: own[key] + value for key, value in getattr(other, name).items()}
         return self
 
 
@@ -91,8 +97,8 @@ class Summary:
             raise InputError(f"{listing(map(str, paths))}: there are no results to sum up")
         self._tally, self._headings = tally, {}
         for place, key in enumerate(tally.keys):
-            if OWN_PREFIX + key in tally.known:
-                self._headings[place] = OWN_PREFIX + key
+            if _own(key) != key and _own(key) in tally.known:
+                self._headings[place] = _own(key)
             elif key in tally.known:
                 self._headings[place] = OWN_PREFIX + key if key in RESERVED else asked.get(key, key)
             elif key in asked and key != "task":  # each task has its own rows in any case
@@ -124,7 +130,7 @@ class Summary:
 
     def _figures(self, task: str, by_task: defaultdict[str, Totals]) -> Row:
         own, prosody = by_task[task], by_task[""]
-        weight, labels = own.answers.total(), self._tally.labels.get(task, {})
+        weight, labels = sum(own.answers.values()), self._tally.labels.get(task, {})
         figures: dict[str, float] = {"speech_s": own.speech_s, **own.counts}
         if weight and labels:
             figures |= {
@@ -136,7 +142,7 @@ class Summary:
                 name: totals.sums[name] / each for name, each in totals.weights.items() if each
             }
         if self._tally.is_live:
-            figures["episodes"] = own.episodes.total()
+            figures["episodes"] = sum(own.episodes.values())
             figures |= {f"episodes_{name}": own.episodes[name] for name in self._tally.episodes}
         state = (
             "ok" if weight else "too_short" if own.is_too_short or prosody.speech_s else "no_speech"
@@ -151,6 +157,11 @@ class Summary:
         return 2 if name.startswith("p_") else 1 if name.startswith("episodes") else 0
 
 
+def _own(key: str) -> str:
+    """A manifest's `task` outranks a result's. Its `speaker` gives way to voices told apart."""
+    return key if key == "speaker" else OWN_PREFIX + key
+
+
 class _Tally:
     """What all the files have in common."""
 
@@ -158,6 +169,7 @@ class _Tally:
         self.keys = keys
         self.totals: defaultdict[Cell, Totals] = defaultdict(Totals)
         self.spellings: list[dict[str, str]] = [{"": ""} for _ in keys]  # by `value_key`
+        self.people: dict[str, str] = {}  # the same for participants
         self.known: dict[str, None] = {}  # the columns that have a value somewhere
         self.labels: dict[str, dict[str, None]] = {}  # by task
         self.episodes: dict[str, None] = {}
@@ -166,7 +178,7 @@ class _Tally:
     def group(self, cells: Cells) -> Group:
         group = []
         for key, spellings in zip(self.keys, self.spellings, strict=True):
-            cell = cells.get(OWN_PREFIX + key, cells.get(key, ""))
+            cell = cells.get(_own(key), cells.get(key, ""))
             group.append(value_key(cell))
             spellings.setdefault(group[-1], cell)
         return tuple(group)
@@ -257,10 +269,13 @@ class _Session:
             }
             cells["participant"] = self._participant(cells, {**marked, **record.cells})
             cells["speaker"] = cells["speaker"] or next(filter(None, map(cells.get, SPEAKER)), "")
+            who = self._tally.people.setdefault(
+                value_key(cells["participant"]), cells["participant"]
+            )
             self._tally.known |= {name: None for name, cell in cells.items() if cell}
             self._found[key] = (
                 self._tally.group(cells),
-                cells["participant"],
+                who,
                 fields.get("task", ""),
             )
         return self._found[key]

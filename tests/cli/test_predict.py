@@ -119,6 +119,16 @@ def test_a_channel_is_one_side_of_a_call(predict, speech):
     assert right["probabilities"] == mono["probabilities"]
 
 
+def test_each_channel_is_a_stream_of_its_own(predict, speech):
+    write_wav(Path("call.wav"), np.outer(speech[:64_000], (0, 1)))
+    _, (left, right), _ = predict("call.wav", "--channel=each")
+    assert (left["stream"], left["state"], right["stream"]) == ("call-1", "no_speech", "call-2")
+    assert right["speech_s"] == pytest.approx(predict("clip.wav")[1][0]["speech_s"], abs=0.3)
+    assert {each.stream for each in streamload.timeline("call.wav", channel="each")} == {"call-2"}
+    with pytest.raises(streamload.InputError, match="use predict or timeline"):
+        streamload.classify("call.wav", channel="each")
+
+
 def test_prosody_is_measured_against_the_speakers_baseline(predict, speech):
     streamload.enrol("ada", speech, rate_hz=16_000)
     write_wav(Path("higher.wav"), speech / 2, round(16_000 * 2 ** (2 / 12)))
@@ -167,6 +177,8 @@ def test_progress_through_a_long_file_changes_nothing(predict, speech, monkeypat
         ("table.csv", "does not score tables"),
         ("empty", "holds no audio or video files"),
         ("clip.wav --channel=2", "no channel 2"),
+        ("clip.wav --channel=left", "each"),
+        ("clip.wav --channel=each --speaker=ada", "one person"),
         ("clip.wav --track=2", "no audio track 2"),
         ("clip.wav --replace", "nothing to replace"),
         ("clip.wav --episode-hold=1", "only with --timeline"),

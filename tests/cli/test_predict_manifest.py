@@ -65,7 +65,7 @@ def test_segments_decoded_together_are_those_decoded_alone(monkeypatch):
     text = "file,start,end\n" + "".join(f"talk.wav,{s},{s + 2.5}\n" for s in (7.3, 0, 5.01, 1.2))
     alone = predicted(text, prosody=True)
     monkeypatch.setattr("streamload.api.batch.FEW_FILES", 0)
-    monkeypatch.setattr("streamload.api.batch.frames_of", None)
+    monkeypatch.setattr("streamload.api.batch.streams_of", None)
     pd.testing.assert_frame_equal(predicted(text, prosody=True)[SCORES], alone[SCORES])
 
 
