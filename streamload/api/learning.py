@@ -12,10 +12,13 @@ if TYPE_CHECKING:
     from streamload_tools.evaluation.results import Report
 
 
-def train(data: File | Iterable[File], *, label: str, **options: Any) -> Model | None:
+def train(
+    data: File | Iterable[File], *, label: str | Iterable[str], **options: Any
+) -> Model | None:
     """Learn the column `label` of manifests, folders or feature tables, and write a model to `out`.
 
     `options` are the command's, spelled as in Python: `out`, `where`, `window_s` and so on.
+    With `continuous=True`, `label` names one or more columns of ratings.
 
     >>> train("manifest.csv", label="emotion", out="my-model", where="fold!=1").labels
     """
@@ -31,13 +34,14 @@ def train(data: File | Iterable[File], *, label: str, **options: Any) -> Model |
 def evaluate(
     data: File | Iterable[File],
     *,
-    label: str | None = None,
+    label: str | Iterable[str] | None = None,
     model: ModelName | None = None,
     **options: Any,
 ) -> "Report":
     """Score `model` on the data or, without one, cross-validate the training recipe.
 
-    The report has the keys of `evaluate --json` as attributes. `options` are the command's.
+    The report has the keys of `evaluate --json` as attributes, and each clip's answer in
+    `predictions`. `options` are the command's.
 
     >>> evaluate("manifest.csv", label="emotion", model="my-model", where="fold=1").uar
     """

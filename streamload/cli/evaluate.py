@@ -9,19 +9,21 @@ from typing import Annotated
 from typer import Argument, Option
 
 from streamload import paths
+from streamload.cli import options as data_options
 from streamload.cli import training_options as shared
 from streamload.errors import InputError
 from streamload.extras import need
 
 OUTPUT_OPTIONS = ("out", "replace", "as_json")
-REPORT_FILES = ("evaluation.html", "evaluation.json")
+REPORT_FILES = ("evaluation.html", "evaluation.json", "evaluation.csv")
 
 
 def evaluate(
     data: Annotated[list[Path], Argument(help="Manifests, folders or feature tables.")],
     label: Annotated[
-        str | None, Option(help="The column of true labels. Without it, answers are counted.")
+        list[str] | None, Option(help="The column of true labels. Without it, answers are counted.")
     ] = None,
+    continuous: shared.Continuous = None,
     model: Annotated[
         str | None, Option(help="A model's folder or name. Without it, cross-validate.")
     ] = None,
@@ -29,6 +31,9 @@ def evaluate(
         list[str] | None, Option(help="Pick rows: fold=1 or crema-d:sex!=male.")
     ] = None,
     columns: shared.Columns = None,
+    audio: data_options.Audio = None,
+    pattern: data_options.Pattern = None,
+    map: data_options.Map = None,
     folds: Annotated[
         str | None, Option(metavar="COLUMN", help="The folds. Default: five, by speaker.")
     ] = None,
@@ -84,13 +89,11 @@ def evaluate(
     need("train", "scipy", "jinja2")
     _check_destination(out, replace=replace)
 
-    import msgspec
-
     from streamload.api import learning
     from streamload_tools import report
 
     result = learning.evaluate(**options)
-    print(msgspec.json.encode(result).decode() if as_json else report.summary(result), flush=True)
+    print(report.as_json(result).decode() if as_json else report.summary(result), flush=True)
     print(f"Report: {report.write(result, out or _new_folder())}", file=sys.stderr)
 
 

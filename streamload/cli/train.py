@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from streamload.cli import options as data_options
 from streamload.cli import training_options as shared
 
 
@@ -20,12 +21,16 @@ MoreData = list[Path] | None
 
 def train(
     data: Annotated[list[Path], Argument(help="Manifests, folders or feature tables.")],
-    label: Annotated[str, Option(help="The column to learn.")],
+    label: Annotated[list[str], Option(help="The column to learn.")],
+    continuous: shared.Continuous = None,
     out: Annotated[Path | None, Option(help="The model folder to write.")] = None,
     where: Annotated[
         list[str] | None, Option(help="Pick rows: fold=2,3 or emotion!=boredom or crema-d:fold!=1.")
     ] = None,
     columns: shared.Columns = None,
+    audio: data_options.Audio = None,
+    pattern: data_options.Pattern = None,
+    map: data_options.Map = None,
     validation: Annotated[
         MoreData, Option(help="Tune and blend on this data, instead of out of fold.")
     ] = None,
@@ -38,6 +43,10 @@ def train(
     rooms: shared.Rooms = None,
     card: Annotated[
         Path | None, Option(help="A Markdown file of your own words for the card.")
+    ] = None,
+    coordinates: Annotated[
+        Path | None,
+        Option(help="A table that places each label on values, such as arousal, to give too."),
     ] = None,
     recipe: Annotated[
         Recipe, Option(help="Follow method B's paper, or method A's poster, and print its table.")
@@ -73,7 +82,14 @@ def train(
         print(f"Wrote {model.id} to {out}")
         return
     is_single = recipe is Recipe.PAPER or validation
-    print("Validation UAR (these rows also fitted the blend)" if is_single else "Out-of-fold UAR")
+    figure = "UAR" if model.labels else "CCC"
+    print(
+        f"Validation {figure} (these rows also fitted the blend)"
+        if is_single
+        else f"Out-of-fold {figure}"
+    )
     for name, score in model.spec.scores.items():
-        print(f"  {name:<14}{100 * score:5.1f}")
+        print(f"  {name:<14}" + (f"{100 * score:5.1f}" if model.labels else f"{score:5.2f}"))
     print(f"Wrote {model.id} to {out}, with report.html")
+    if model.spec.needs_baseline:
+        print("It judges a speaker against their own baseline, which 'streamload enrol' makes.")

@@ -15,8 +15,16 @@ def _option(about: str, *names: str) -> OptionInfo:
 
 
 Task = Annotated[str | None, _option("The model's name in topics. Default: the label column's.")]
+Continuous = Annotated[
+    bool | None,
+    Option("--continuous", help="The labels are ratings, such as arousal. --label may repeat."),
+]
 Relative = Annotated[
-    bool | None, _option("Learn from each speaker's change from their own baseline.")
+    bool | None,
+    _option(
+        "Learn from each speaker's change from their own baseline. "
+        "Default: only for a *_load task whose speakers were all recorded at rest."
+    ),
 ]
 Rooms = Annotated[
     list[Path] | None, Option(help="Impulse responses of real rooms, in place of made-up ones.")

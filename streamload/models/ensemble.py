@@ -12,7 +12,15 @@ from streamload.models.heads import LabelHead, ValueHead
 from streamload.models.method_a import HmmScore, MethodA
 from streamload.models.score import Score
 from streamload.models.spec import ModelSpec
-from streamload.models.stages import Blend, Decision, Novelty, Prior, Projection, ValueBlend
+from streamload.models.stages import (
+    Blend,
+    Decision,
+    Derivation,
+    Novelty,
+    Prior,
+    Projection,
+    ValueBlend,
+)
 from streamload.onnx_session import Graph
 
 STAGES_FILE, METHOD_A_FILE = "stages.npz", "method_a.npz"
@@ -26,6 +34,7 @@ class Ensemble:
     method_a: MethodA | None = None
     labels: LabelHead | None = None
     values: ValueHead | None = None
+    derivation: Derivation | None = None  # gives the values of a model that has labels
     relative: "Ensemble | None" = None  # trained on features less a share of their baseline
 
     def score(self, features: Floats, hmm_scores: Sequence[HmmScore] = ()) -> list[Score]:
@@ -36,6 +45,8 @@ class Ensemble:
             self.labels.score(components, hmm_scores) if self.labels else (nothing, {})
         )
         values = self.values.score(components) if self.values else nothing
+        if self.derivation:
+            values = self.derivation.values(components, logits)
         return [
             Score(
                 logits[row],
@@ -67,6 +78,8 @@ class Ensemble:
         if self.values:
             stages["value_blend"] = self.values.blend
             graphs |= {VALUES_PREFIX + name: own for name, own in self.values.members.items()}
+        if self.derivation:
+            stages["derivation"] = self.derivation
         arrays = {
             f"{name}.{field.name}": np.asarray(getattr(stage, field.name), np.float32)
             for name, stage in stages.items()
@@ -101,12 +114,15 @@ class Ensemble:
         def graphs(names: list[str], head: str = "") -> dict[str, Graph]:
             return {name: Graph(files[f"{prefix}{head}{name}.onnx"]) for name in names}
 
-        labels = values = None
+        labels = values = derivation = None
         if spec.labels:
             prior = stage("prior", Prior) if "prior.log_odds" in arrays else None
             stages = stage("blend", Blend), stage("decision", Decision), prior
             labels = LabelHead(graphs(spec.members), *stages)
-        if spec.values:
+        if spec.value_members:
             members = graphs(spec.value_members, VALUES_PREFIX)
             values = ValueHead(members, stage("value_blend", ValueBlend))
-        return cls(stage("projection", Projection), stage("novelty", Novelty), None, labels, values)
+        elif spec.values:
+            derivation = stage("derivation", Derivation)
+        front = stage("projection", Projection), stage("novelty", Novelty)
+        return cls(*front, labels=labels, values=values, derivation=derivation)

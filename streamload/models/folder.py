@@ -123,7 +123,7 @@ def _chosen(model: Model, speaking_task: str | None, prior: str) -> Model:
     if speaking_task is not None:
         model = model.for_speaking_task(speaking_task)
     if not model.spec.beats_chance:
-        message = f"MODEL {model.task} IS NO BETTER THAN CHANCE: it gives no labels"
+        message = f"MODEL {model.task} IS NO BETTER THAN CHANCE: {model.spec.at_chance}"
         warn(message)
     spec = model.spec
     if spec.features_version < FEATURES_VERSION and set(spec.measures) <= set(MEASURES):

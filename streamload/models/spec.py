@@ -42,13 +42,13 @@ class ModelSpec(msgspec.Struct, kw_only=True):
     has_method_a: bool
     measures: list[str]  # the features after the embedding: prosody, or a table's columns
     members: list[str]  # of method B; the poster's model has none
-    value_members: list[str] = []
+    value_members: list[str] = []  # without any, the values are derived from the labels
     settings: dict[str, dict[str, float | str]] = {}  # what tuning chose for each member
     speaking_tasks: list[str] = []  # each has an ensemble beside the pooled one
     corpora: list[str] = []
     speakers: list[str] = []  # as corpus/speaker
     recordings: list[str] = []  # fingerprints of the training clips
-    scores: dict[str, float] = {}  # out-of-fold UAR of each member and the blend
+    scores: dict[str, float] = {}  # out-of-fold UAR, or mean CCC, of each member and the blend
     beats_chance: bool = True  # if not, it never gives a label
     speaking_task_beats_chance: dict[str, bool] = {}  # one that is not listed goes by the above
     card_checksum: str | None = None  # SHA-256 of the card as it was written
@@ -71,6 +71,11 @@ class ModelSpec(msgspec.Struct, kw_only=True):
     def needs_audio(self) -> bool:
         """If not, it scores rows of its `measures` alone."""
         return self.has_encoder or self.has_method_a
+
+    @property
+    def at_chance(self) -> str:
+        """What follows if it is no better than chance."""
+        return "it gives no labels" if self.labels else "its values mean nothing"
 
     @property
     def window_frames(self) -> int:

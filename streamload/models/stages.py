@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamload.frontend.frames import Floats
+from streamload.models.score import softmax
 
 MAX_DEVIATIONS = 6  # one wild feature must not outvote the rest
 PROBABILITY_FLOOR = 0.002  # nor one member that is certain and wrong
@@ -23,6 +24,9 @@ class Projection:
         deviations = (features - self.mean) / self.scale
         deviations[np.isnan(deviations)] = 0
         return deviations.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+
+    def project(self, features: Floats) -> Floats:
+        return self.standardise(features) @ self.components
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,27 @@ class ValueBlend:
 
     weights: Floats  # (members * values, values)
     bias: Floats  # (values,)
+    least: Floats  # (values,): the range of the ratings in training, which values never leave
+    most: Floats
 
     def values(self, members: Floats) -> Floats:
-        return members.reshape(len(members), -1) @ self.weights + self.bias
+        blended = members.reshape(len(members), -1) @ self.weights + self.bias
+        return blended.clip(self.least, self.most)
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """Values from -1 to 1, by one linear map of the components and the labels' probabilities.
+
+    Those are at even odds, so no choice of prior moves the values.
+    """
+
+    weights: Floats  # (components + classes, values)
+    bias: Floats  # (values,)
+
+    def values(self, components: Floats, logits: Floats) -> Floats:
+        inputs = np.concatenate((components, softmax(logits)), axis=1)
+        return np.tanh(inputs @ self.weights + self.bias)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def loudness_model(*, thresholds=(0.8, 0.8), labels=True, values=(), of_table=Fa
     count = len(values)
     value_head = ValueHead(
         {"linear": linear([[1] * max(count, 1)])},
-        ValueBlend(floats(np.eye(count)), floats([0] * count)),
+        ValueBlend(floats(np.eye(count)), *floats([[x] * count for x in (0, -1e9, 1e9)])),
     )
     ensemble = Ensemble(
         Projection(floats([0]), floats([1]), floats([[1]])),

@@ -18,6 +18,12 @@ def uar(truth: ArrayLike, predicted: ArrayLike) -> float:
     return float(np.mean(np.bincount(classes, hits) / np.bincount(classes)))
 
 
+def ccc(truth: NDArray, predicted: NDArray) -> float:
+    """Lin's concordance: r, less what a wrong mean or spread costs."""
+    concordance, _ = Bootstrap(np.zeros(len(truth))).agreement(truth, predicted)
+    return float(np.nan_to_num(concordance[0]))
+
+
 def confidence_bins(confidence: NDArray) -> NDArray[np.intp]:
     return np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
 
@@ -54,6 +60,17 @@ class Bootstrap:
         totals = self._sums(np.ones(len(hits)) if counts is None else counts, truth)
         recalls = self._sums(hits, truth) / np.maximum(totals, 1)
         return _ratio(recalls.sum(axis=1), (totals > 0).sum(axis=1))
+
+    def agreement(self, truth: NDArray, predicted: NDArray) -> tuple[NDArray, NDArray]:
+        """The concordance correlation coefficient, and Pearson's r."""
+        x, y = (np.asarray(each, float) - np.mean(truth) for each in (truth, predicted))
+        mean_x, mean_y = self.mean(x), self.mean(y)
+        spread_x, spread_y = self.mean(x * x) - mean_x**2, self.mean(y * y) - mean_y**2
+        shared = self.mean(x * y) - mean_x * mean_y
+        return (
+            _ratio(2 * shared, spread_x + spread_y + (mean_x - mean_y) ** 2),
+            _ratio(shared, np.sqrt((spread_x * spread_y).clip(0))).clip(-1, 1),
+        )
 
     def ece(self, confidence: NDArray, hits: NDArray) -> NDArray:
         """Expected calibration error of the top choice. NaN marks a clip without one."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from streamload.corpora.spelling import listing
+from streamload.corpora.spelling import heading_key, listing
 from streamload.errors import InputError
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import FRAMES_PER_S
@@ -31,7 +31,8 @@ class Options:
     method_a: bool = True  # it needs audio and a 3 s window, and is left out otherwise
     clusters: int | None = None  # method A's states; by default, the elbow
     augment: int = 1  # altered copies of each clip
-    relative: bool = False  # also learn from each speaker's change from their own baseline
+    continuous: Sequence[str] = ()  # the label columns, if they are learned as numbers
+    relative: bool | None = None  # learn the change from a baseline; by default, only of load
     resting_label: str | None = None  # by default "neutral" or "low", if there is one
     speaking_task_column: str = "speaking_task"  # only this default may be absent from the data
     features: Sequence[str] = ()  # a table's feature columns; "!name" keeps one out
@@ -49,14 +50,20 @@ class Options:
             raise InputError("--augment and --seed must be whole numbers from 0 up")
         if self.clusters is not None and not 1 <= self.clusters <= MOST_CLUSTERS:
             raise InputError(f"--clusters must be from 1 to {MOST_CLUSTERS}")
+        if self.continuous:
+            self.refuse("with --continuous", "clusters", "resting_label", method_a=False)
         if not self.method_a:
             self.refuse("without method A", "clusters")
         if self.window_frames != WINDOW_FRAMES:
             self.refuse("unless the window is 3 s", "clusters", method_a=False)
 
     @property
+    def is_load(self) -> bool:
+        return self.task.endswith("_load")
+
+    @property
     def window_frames(self) -> int:
-        usual_s = LOAD_WINDOW_S if self.task.endswith("_load") else SHORTEST_WINDOW_S
+        usual_s = LOAD_WINDOW_S if self.is_load else SHORTEST_WINDOW_S
         return round((self.window_s or usual_s) * FRAMES_PER_S)
 
     def refuse(self, where: str, *unused: str, **fixed: object) -> None:
@@ -83,8 +90,16 @@ def from_keywords(plan: type[AnyPlan], keywords: Mapping[str, Any]) -> tuple[Any
         known = ", ".join(sorted(own | shared))
         raise InputError(f"there is no option {listing(unknown)}; the options are: {known}")
     given = {name: _parsed(name, value) for name, value in keywords.items() if value is not None}
+    labels = list({heading_key(x): x.strip() for x in listed(given.pop("label", ()))}.values())
+    if given.pop("continuous", False):
+        if not labels:
+            raise InputError("--continuous needs --label, to name the column of ratings")
+        given["continuous"] = labels
+    elif len(labels) > 1:
+        raise InputError("--label repeats only for ratings: add --continuous, or give one column")
+    given |= {"label": labels[0]} if labels else {}
     chosen = {name: given[name] for name in shared & set(given)}
-    task = as_name(given.get("label", Options.task).strip().lower())
+    task = as_name("_".join(labels).lower() if labels else Options.task)
     return (
         plan(**{name: given[name] for name in own & set(given)}),
         Options(**{"task": task, **chosen}, given=frozenset(chosen)),

@@ -9,6 +9,7 @@ from streamload.corpora.dataset import Dataset, warn_of
 from streamload.corpora.loading import Paths, join
 from streamload.errors import InputError, warn
 from streamload.features.prosody import MEASURES
+from streamload.labels import in_order
 from streamload.models import folder
 from streamload.models.encoder import Encoder
 from streamload.models.model import Model
@@ -19,9 +20,11 @@ from streamload_tools.encoder.choice import find_encoder
 from streamload_tools.evaluation.summary import NO_SPEAKERS
 from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
+from streamload_tools.ratings import check_not_ratings, rated
 from streamload_tools.training.background import background_caveats
 from streamload_tools.training.card import card
-from streamload_tools.training.model import check_labels, fit, resting_label, speaking_task_rows
+from streamload_tools.training.coordinates import Coordinates
+from streamload_tools.training.model import check_learnable, fit, resting_label, speaking_task_rows
 from streamload_tools.training.recipes import fit_as_paper, fit_as_poster
 from streamload_tools.training.validation import check_validation, set_aside
 
@@ -60,6 +63,10 @@ def train(data: Paths, plan: TrainingPlan, options: Options) -> Model | None:
 def _refuse_unused(plan: TrainingPlan, options: Options) -> None:
     if plan.fine_tune:
         options.refuse("with --fine-tune, which starts from Whisper-tiny", encoder="whisper-tiny")
+    if options.continuous and (plan.ordinary or plan.coordinates or plan.fine_tune):
+        raise InputError("--continuous takes no --ordinary, --coordinates or --fine-tune")
+    if options.continuous and plan.recipe != "default":
+        raise InputError(f"--recipe {plan.recipe} learns labels: drop it, or --continuous")
     recipe, column = f"with --recipe {plan.recipe}", "speaking_task_column"
     if plan.recipe == "paper":
         options.refuse(recipe, column, "clusters", "relative", method_a=False, augment=0)
@@ -81,7 +88,8 @@ def _refuse_unused(plan: TrainingPlan, options: Options) -> None:
 
 
 def _train_as_poster(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
-    dataset = corpora.load(data, label=plan.label, where=plan.where, columns=plan.columns)
+    dataset = corpora.load(data, label=plan.label, **plan.data_options)
+    check_not_ratings(dataset, plan.label)
     poster = fit_as_poster(dataset, options)
     print(poster.table)
     return _Trained(poster.model, poster.card, {})
@@ -89,6 +97,7 @@ def _train_as_poster(data: Paths, plan: TrainingPlan, options: Options) -> _Trai
 
 def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     label, as_paper = plan.label, plan.recipe == "paper"
+    described = [options.speaking_task_column, *options.continuous]
     given, held, at_rest, sounds, rooms = corpora.load_each(
         [
             (data, label),
@@ -97,19 +106,23 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
             (plan.noise, None),
             (plan.rooms, None),
         ],
-        where=plan.where,
-        columns=plan.columns,
-        features=[*options.features, f"!{options.speaking_task_column}"],
+        **plan.data_options,
+        features=[*options.features, *(f"!{column}" for column in described)],
     )
+    given, held = (rated(each, options.continuous) for each in (given, held))
+    check_not_ratings(given, label)
     dataset = join([given, held]) if held.rows else given
     dataset = replace(
         dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped, *rooms.skipped]
     )
     _check(dataset, options, [at_rest, sounds, rooms], fine_tune=plan.fine_tune)
     notes = Path(plan.card).read_text("utf-8-sig") if plan.card else None
+    coordinates = None
+    if plan.coordinates:
+        coordinates = Coordinates.read(Path(plan.coordinates), in_order(dataset.labels), data)
     if held.rows:
         check_validation(dataset, range(len(given), len(dataset)))
-    resting = resting_label(dataset, options, needed=bool(at_rest.rows) or options.relative)
+    resting = resting_label(dataset, options, needed=bool(at_rest.rows or options.relative))
     if as_paper:
         options = replace(options, augment=0)
 
@@ -137,7 +150,7 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
     fitted = (
         fit_as_paper(examples, options, rows)
         if as_paper
-        else fit(examples, options, validation=rows)
+        else fit(examples, options, validation=rows, coordinates=coordinates)
     )
     if not any(row.speaker for row in dataset.rows):
         warn(NO_SPEAKERS)
@@ -149,7 +162,7 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
 
 def _check(dataset: Dataset, options: Options, others: list[Dataset], *, fine_tune: bool) -> None:
     """Stop before any long work on what would fail after it."""
-    check_labels(dataset)
+    check_learnable(dataset, options)
     speaking_task_rows(dataset, options)
     has_table = any(part.features is not None for part in (dataset, *others))
     if has_table and (fine_tune or any(part.rows for part in others)):

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from streamload.corpora import DataOptions
 from streamload.errors import InputError
 
 RECIPES = ("default", "paper", "poster")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingPlan:
+class TrainingPlan(DataOptions):
     """The options of `streamload train`, by the same names, but for those in `Options`."""
 
     label: str
     out: str | Path | None = None
-    where: Sequence[str] = ()
-    columns: Sequence[str] = ()  # such as "start=Onset"
     validation: Sequence[str | Path] = ()  # tune and blend on this, instead of out of fold
     ordinary: Sequence[str | Path] = ()  # unlabelled speech at rest
     noise: Sequence[str | Path] = ()  # sounds without speech
     rooms: Sequence[str | Path] = ()  # impulse responses
     card: str | Path | None = None  # Markdown that opens the card
+    coordinates: str | Path | None = None  # a table of where each label lies on each value
     recipe: str = "default"
     fine_tune: bool = False
     epochs: int | None = None
@@ -44,6 +44,8 @@ class TrainingPlan:
                 "--recipe poster takes no --validation, --ordinary, --noise, --rooms, --card or "
                 "--fine-tune"
             )
+        if self.coordinates and self.recipe != "default":
+            raise InputError(f"--recipe {self.recipe} gives labels alone: drop --coordinates")
         if self.epochs is not None and not self.fine_tune:
             raise InputError("--epochs counts passes of fine-tuning: add --fine-tune")
         if self.epochs is not None and self.epochs < 1:

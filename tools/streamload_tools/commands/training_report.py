@@ -16,9 +16,7 @@ from streamload_tools.extraction.examples import Examples
 from streamload_tools.report.page import render
 from streamload_tools.training import Fitted
 
-AT_CHANCE = (
-    "Before any tuning, the members are NO BETTER THAN CHANCE, so the model gives no labels."
-)
+AT_CHANCE = "Before any tuning, this model's members are NO BETTER THAN CHANCE, so {}."
 TUNED_ON_THESE = (
     "These rows also chose the members' settings, method A's features and the thresholds, so the "
     "figures lean high. Publish those of 'streamload evaluate'."
@@ -28,22 +26,27 @@ TUNED_ON_THESE = (
 def training_files(fitted: Fitted, examples: Examples, caveats: Sequence[str]) -> dict[str, bytes]:
     """Report the predictions that training made for the rows it held out."""
     model, marks = fitted.model, examples.fingerprints
-    members = dict(fitted.out_of_fold)
-    logits = np.log(members.pop("blend") + 1e-12)
     predictions = []
     for place, index in enumerate(fitted.held_out.tolist()):
-        score = Score(logits[place], {name: own[place] for name, own in members.items()}, 0)
+        said = {name: own[place] for name, own in fitted.out_of_fold.items()}
+        blend = said.pop("blend")
+        score = (
+            Score(np.log(blend + 1e-12), said, 0)
+            if model.labels
+            else Score(blend[:0], {}, 0, blend)
+        )
         score = replace(score, is_relative=model.spec.needs_baseline)
         predictions.append(
             RowPrediction(examples.dataset.rows[index], marks[index], answer_of(model, score))
         )
     overlap = Overlap(is_knowable=examples.dataset.grouping == "speaker")
     overlap.add_encoder(model, predictions)
-    tally = Tally(predictions, model.labels, model.spec.resting_label)
+    rated = () if model.labels else model.spec.values
+    tally = Tally(predictions, model.labels, model.spec.resting_label, rated)
     report = summarise(tally, overlap, examples.dataset, method="training", task=model.task)
     report.speakers_unseen = False  # the finished model has learned from them all
     if not model.spec.beats_chance:
-        report.caveats.append(AT_CHANCE)
+        report.caveats.append(AT_CHANCE.format(model.spec.at_chance))
     report.caveats += [*caveats, TUNED_ON_THESE]
     report.method_a = describe_selection(fitted.selection)
     described = ("window_s", "resting_label", "has_encoder", "speaking_tasks")

@@ -21,7 +21,8 @@ from streamload_tools.extraction.duplicates import copies_of_tested, find_twins
 from streamload_tools.extraction.examples import Examples, extract
 from streamload_tools.options import Options
 from streamload_tools.training.background import background_caveats
-from streamload_tools.training.model import check_labels, fit
+from streamload_tools.training.model import check_learnable, fit, resting_label
+from streamload_tools.training.relative import baseline_share
 
 NEVER_TESTED = ""
 
@@ -37,7 +38,7 @@ def cross_validate(
     dataset: Dataset, validation: Dataset, plan: EvaluationPlan, options: Options
 ) -> tuple[Dataset, list[Trial], list[str]]:
     """All the data that takes part, a trial for each fold, and any caveats about the data."""
-    _check_testable(dataset)
+    _check_testable(dataset, options)
     if plan.validation:
         folds = np.repeat([NEVER_TESTED, "validation"], [len(dataset), len(validation)])
         dataset = join([dataset, validation])
@@ -47,6 +48,8 @@ def cross_validate(
         folds = usual_folds(dataset, options.seed)
     if plan.remove_speaker_means:
         dataset = without_speaker_means(dataset)
+    share = baseline_share(dataset, options, resting_label(dataset, options, needed=False))
+    options = replace(options, relative=share > 0)  # so that all folds' models are of one kind
     encoder = find_encoder(options.encoder) if dataset.features is None else None
     examples = extract(replace(dataset, skipped=()), options, encoder)
     trials, lost = _train_folds(dataset, examples, folds, options)
@@ -57,7 +60,7 @@ def _train_folds(
     dataset: Dataset, examples: Examples, folds: NDArray[np.str_], options: Options
 ) -> tuple[list[Trial], list[Skipped]]:
     """A trial for each fold, and the rows that could be neither learned from nor tested."""
-    check_labels(examples.dataset)
+    check_learnable(examples.dataset, options)
     usable = {id(row) for row in examples.dataset.rows}
     is_usable = np.array([id(row) in usable for row in dataset.rows])
     twins = find_twins(examples)
@@ -71,8 +74,8 @@ def _train_folds(
     return trials, [skipped for skipped, fold in lost if fold == NEVER_TESTED]
 
 
-def _check_testable(dataset: Dataset) -> None:
-    check_labels(dataset)
+def _check_testable(dataset: Dataset, options: Options) -> None:
+    check_learnable(dataset, options)
     label, count = Counter(row.label for row in dataset.rows).most_common()[-1]
     if count < 2:
         raise InputError(

@@ -18,7 +18,7 @@ def usual_folds(dataset: Dataset, seed: int) -> NDArray[np.str_]:
     groups = dataset.groups
     labels = [row.label for row in dataset.rows]
     count = min(FOLDS, len(set(groups)))
-    can_stratify = max(map(labels.count, dataset.labels)) >= count < len(set(groups))
+    can_stratify = max(map(labels.count, dataset.labels), default=0) >= count < len(set(groups))
     splitter = (StratifiedGroupKFold if can_stratify else GroupKFold)(
         count, shuffle=True, random_state=seed
     )

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from streamload.corpora import DataOptions
 from streamload.errors import InputError
 from streamload.models.model import PRIORS
 from streamload_tools.extraction.augment import CONDITIONS
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluationPlan:
+class EvaluationPlan(DataOptions):
     """The options of `streamload evaluate`, by the same names, but for those in `Options`."""
 
     label: str | None = None  # without one, a model's answers are only counted
     model: str | Path | None = None  # without one, models are trained and tested in folds
-    where: Sequence[str] = ()
-    columns: Sequence[str] = ()  # such as "start=Onset"
     folds: str | None = None  # a column; by default five folds that keep speakers apart
     validation: Sequence[str | Path] = ()  # train on all the data and test on this
     by: Sequence[str] = ()  # columns to give scores for; by default sex and age, if present

@@ -18,6 +18,7 @@ from streamload.messages import Prediction, Scored, Utterance
 from streamload.models.encoder import Encoder
 from streamload.models.model import Model
 from streamload.models.score import Score, softmax
+from streamload.models.scoring import mean_features
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.recording import classify, timeline
 from streamload_tools.evaluation.trial import Answer, LiveAnswers, RowPrediction, Trial
@@ -69,7 +70,8 @@ def predict_rows(
         for number, trial in enumerate(trials)
         for start in range(0, len(trial.test), size)
     ]
-    predicted = parallel.run(partial(_predict, playback), [job for _, job in jobs], "Scoring clips")
+    parts, sizes = [job for _, job in jobs], [len(job.test) for _, job in jobs]
+    predicted = parallel.run(partial(_predict, playback), parts, "Scoring clips", sizes=sizes)
     predictions: list[list[RowPrediction | Skipped]] = [[] for _ in trials]
     for (number, _), part in zip(jobs, predicted, strict=True):
         predictions[number] += part
@@ -102,17 +104,17 @@ def _predict(playback: Playback, trial: Trial) -> list[RowPrediction | Skipped]:
     _ = playback.sounds.acoustics  # read here, or an unreadable one would be blamed on every row
 
     @lru_cache(8)
-    def baseline_of(speaker: str | None) -> Baseline:
+    def baseline_of(person: str | None) -> Baseline:
         try:
-            frames = baselines.join(playback.frames(row)[0] for row in trial.baselines[speaker])
-            return Baseline(str(speaker), frames)
+            rows = trial.baselines[person].rows
+            return Baseline(str(person), baselines.join(playback.frames(row)[0] for row in rows))
         except InputError as error:
             raise InputError(f"its speaker's baseline cannot be read: {error}") from error
 
     def prediction(row: Row) -> RowPrediction | Skipped:
         try:
             frames, mark = playback.frames(row)
-            baseline = baseline_of(row.speaker_id) if trial.baselines else None
+            baseline = baseline_of(row.person) if trial.baselines else None
         except InputError as error:  # the row's own fault; any other failure stops the run
             return Skipped(row.name, row.fault(error))
         play = partial(_play, row, mark, frames)
@@ -120,7 +122,7 @@ def _predict(playback: Playback, trial: Trial) -> list[RowPrediction | Skipped]:
             name: play(replace(model, encoder=encoder), baseline, is_live=False)
             for name, model in _variants(trial, row).items()
         }
-        if trial.baselines:
+        if trial.baselines and not main.spec.needs_baseline:
             variants["unenrolled"] = play(main, None, playback.windows)
         return replace(play(main, baseline, playback.windows), variants=variants)
 
@@ -138,11 +140,11 @@ def _play(
 def _answer(message: Scored, model: Model) -> Answer:
     """The published label, and the probabilities with their prior taken out."""
     if not message.probabilities:
-        return Answer(message.state, message.label, None)
+        return Answer(message.state, message.label, None, values=message.values)
     log_prior = model.log_prior(is_relative=message.baseline is not None)
     odds = np.array(list(message.probabilities.values())) / np.exp(log_prior)
     even = dict(zip(message.probabilities, (odds / odds.sum()).tolist(), strict=True))
-    return Answer(message.state, message.label, even)
+    return Answer(message.state, message.label, even, values=message.values)
 
 
 def _live(frames: Frames, model: Model, baseline: Baseline | None) -> LiveAnswers:
@@ -160,24 +162,30 @@ def _live(frames: Frames, model: Model, baseline: Baseline | None) -> LiveAnswer
 def _score_table(trial: Trial) -> Iterator[RowPrediction]:
     features = trial.test.features
     assert features is not None
-    scores = trial.model.score_rows(features)
+    usual = {
+        person: mean_features(np.asarray(own.features), np.ones(len(own)))
+        for person, own in trial.baselines.items()
+    }
+    of_rows = np.array([usual[row.person] for row in trial.test.rows]) if usual else None
+    scores = trial.model.score_rows(features, of_rows) if len(features) else []
     for row, values, score in zip(trial.test.rows, features, scores, strict=True):
         prediction = partial(RowPrediction, row, row_fingerprint(values))
         variants = {
-            name: prediction(answer_of(model, *model.score_rows(values[None])))
-            for name, model in _variants(trial, row).items()
+            name: prediction(answer_of(own, *own.score_rows(values[None], usual.get(row.person))))
+            for name, own in _variants(trial, row).items()
         }
         yield prediction(answer_of(trial.model, score), variants=variants)
 
 
 def answer_of(model: Model, score: Score) -> Answer:
-    def by_label(probabilities: Floats) -> dict[str, float]:
-        return dict(zip(model.labels, probabilities.tolist(), strict=True))
+    def named(names: list[str], numbers: Floats) -> dict[str, float]:
+        return dict(zip(names, numbers.tolist(), strict=True))
 
-    choice, members = model.choose(score), {k: by_label(own) for k, own in score.members.items()}
+    choice = model.choose(score)
     return Answer(
         "uncertain" if choice.reason else "ok",
         choice.label,
-        by_label(softmax(score.logits)),
-        members,
+        named(model.labels, softmax(score.logits)) or None,
+        {name: named(model.labels, own) for name, own in score.members.items()},
+        named(model.spec.values, score.values) if len(score.values) else None,
     )

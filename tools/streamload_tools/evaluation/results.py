@@ -1,11 +1,13 @@
 """The figures of an evaluation, as its JSON holds them. Scores and shares are fractions of 1."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from streamload.corpora import Skipped
-from streamload_tools.metrics import Interval
+from streamload_tools.metrics import Interval, interval
 
 REPORT_VERSION = 1
 
@@ -26,6 +28,20 @@ class Bin(msgspec.Struct):
     clips: int
     confidence: float
     accuracy: float
+
+
+class ValueScores(msgspec.Struct, kw_only=True):
+    """One of a model's values. A figure is null where it needs ratings or live windows."""
+
+    clips: int  # those with an answer
+    ccc: float | None = None
+    r: float | None = None
+    rmse: float | None = None
+    mae: float | None = None
+    mean: float | None = None
+    window_mean: float | None = None
+    intervals: dict[str, Interval] = {}
+    points: list[tuple[float, float]] = []  # the rating and the value, of a sample of the clips
 
 
 class Scores(msgspec.Struct, kw_only=True):
@@ -51,6 +67,9 @@ class Scores(msgspec.Struct, kw_only=True):
     member_intervals: dict[str, Interval] = {}
     labels: list[str] = []  # those that the model and the data share
     confusion: list[list[int]] = []  # a row for each label; the last column is "no answer"
+    other_labels: list[str] = []  # those that only the model has
+    open_confusion: list[list[int]] = []  # as `confusion`, when those may be chosen too
+    values: dict[str, ValueScores] = {}
     calibration: list[Bin] = []
     clip_shares: Shares | None = None
     window_shares: Shares | None = None
@@ -70,6 +89,8 @@ class Slice(msgspec.Struct):
     accuracy: float | None
     coverage: float | None
     label_shares: dict[str, float]
+    means: dict[str, float | None]  # of each value
+    ccc: dict[str, float | None]
 
 
 class Selected(msgspec.Struct):
@@ -106,3 +127,13 @@ class Report(Scores, kw_only=True):
     duplicates: list[Skipped] = []  # the same recording on both sides of a split
     unanswered: list[Skipped] = []  # scored as wrong
     skipped: list[Skipped] = []  # not scored
+    predictions: list[dict[str, Any]] | msgspec.UnsetType = (
+        msgspec.UNSET
+    )  # in the CSV, not the JSON
+
+
+def record(scores: Scores | ValueScores, name: str, samples: NDArray) -> None:
+    """Set a figure and its interval from a `Bootstrap`'s samples."""
+    setattr(scores, name, None if np.isnan(samples[0]) else float(samples[0]))
+    if spread := interval(samples):
+        scores.intervals[name] = spread

@@ -43,7 +43,7 @@ def count_speakers(dataset: Dataset) -> int:
 
 
 def _slice(predictions: Sequence[RowPrediction], whole: Tally) -> Slice:
-    tally = Tally(predictions, whole.labels)
+    tally = whole.of(predictions)
     scores = tally.scores()
     # The spread of one speaker's clips would pass for the spread between speakers.
     is_comparable = tally.dataset.grouping == whole.dataset.grouping
@@ -55,6 +55,8 @@ def _slice(predictions: Sequence[RowPrediction], whole: Tally) -> Slice:
         scores.accuracy,
         scores.coverage,
         scores.clip_shares.labels if scores.clip_shares else {},
+        {name: own.mean for name, own in scores.values.items()},
+        {name: own.ccc for name, own in scores.values.items() if own.points},
     )
 
 

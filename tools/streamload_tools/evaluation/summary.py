@@ -29,7 +29,7 @@ def summarise(
     is_split_given: bool = False,
 ) -> Report:
     """`source` is the data as it was loaded, and `tally` holds the part that was scored."""
-    scored = tally.dataset
+    scored, is_scored = tally.dataset, bool(tally.labels or tally.rated)
     report = Report(
         **msgspec.structs.asdict(tally.scores()),
         streamload=version("streamload"),
@@ -48,7 +48,7 @@ def summarise(
         unanswered=[
             Skipped(prediction.row.name, prediction.answer.state.replace("_", " "))
             for prediction in tally.predictions
-            if prediction.answer.probabilities is None
+            if not (prediction.answer.probabilities or prediction.answer.values)
         ],
         skipped=list(source.skipped),
     )
@@ -60,13 +60,13 @@ def summarise(
         prediction for prediction in tally.predictions if voice(prediction.row) not in doubted
     ]
     if doubted and unseen and overlap.is_knowable:
-        report.unseen_only = Tally(unseen, tally.labels, tally.resting).scores()
+        report.unseen_only = tally.of(unseen).scores()
     if count_speakers(source) == 1 and not is_split_given:
         report.caveats = [_about_one_speaker(source)]
     else:
         report.caveats = overlap.caveats()
-        report.caveats += [NO_SPEAKERS] if report.labels and not overlap.is_knowable else []
-    report.caveats += _about_scores(report, scored)
+        report.caveats += [NO_SPEAKERS] if is_scored and not overlap.is_knowable else []
+    report.caveats += _about_scores(report, scored) if is_scored else []
     return report
 
 
@@ -79,10 +79,11 @@ def _about_one_speaker(source: Dataset) -> str:
 
 
 def _about_scores(report: Report, scored: Dataset) -> list[str]:
-    if report.uar is None:
-        return []
-    caveats, chance = [], 1 / len(report.labels)
-    if report.intervals.get("uar", (report.uar,))[0] <= chance:
+    caveats, chance = [], 1 / max(len(report.labels), 1)
+    for name, own in report.values.items():
+        if own.points and own.intervals.get("r", (own.r or 0,))[0] <= 0:
+            caveats.append(f"{name!r} is NO BETTER THAN CHANCE on this evidence.")
+    if report.uar is not None and report.intervals.get("uar", (report.uar,))[0] <= chance:
         caveats.append(f"NO BETTER THAN CHANCE, which is {100 * chance:.1f} %, on this evidence.")
     if (count := len(set(scored.groups))) < FEW_GROUPS:
         caveats.append(f"Too few {scored.grouping}s ({count}) for the intervals to be trusted.")

@@ -17,7 +17,7 @@ class Trial:
     without_method_a: Model | None = None
     selected: Selected | None = None
     speaking_task_column: str = "speaking_task"
-    baselines: dict[str | None, list[Row]] = field(default_factory=dict)  # by speaker id
+    baselines: dict[str | None, Dataset] = field(default_factory=dict)  # by person
     duplicates: list[Skipped] = field(default_factory=list)  # kept out of its training
 
 
@@ -29,6 +29,7 @@ class Answer(NamedTuple):
     label: str | None
     probabilities: Probabilities | None
     members: dict[str, Probabilities] | None = None
+    values: dict[str, float] | None = None
 
 
 class LiveAnswers(NamedTuple):

@@ -112,7 +112,8 @@ def _extract_all(
     """The usable rows, and the features of each."""
     size = min(MOST_ROWS_A_JOB, max(len(dataset) // 4, FEWEST_ROWS_A_JOB))
     jobs = [dataset.rows[start : start + size] for start in range(0, len(dataset), size)]
-    done = list(chain(*parallel.run(partial(_extract_rows, extractor), jobs, description)))
+    work, sizes = partial(_extract_rows, extractor), list(map(len, jobs))
+    done = list(chain(*parallel.run(work, jobs, description, sizes=sizes)))
     reasons = {index: why for index, why in enumerate(done) if isinstance(why, str)}
     return dataset.without(reasons), [copies for copies in done if isinstance(copies, list)]
 

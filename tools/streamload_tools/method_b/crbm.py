@@ -39,7 +39,8 @@ def _fit(
     torch.manual_seed(seed)
     machine = Crbm(components.shape[1], HIDDEN, labels.max() + 1)
     loss = {"exact": machine.exact_loss, "contrastive": machine.contrastive_loss}[gradient]
-    return descend(machine, loss, components, labels, noise)
+    descend(machine, loss, components, labels, noise)
+    return FromTorch(machine, components.shape[1])
 
 
 CRBM = Member(

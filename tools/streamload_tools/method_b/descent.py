@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from streamload.frontend.frames import Floats
-from streamload_tools.method_b.member import FromTorch, Labels
+from streamload_tools.method_b.member import Labels
 
 BATCH = 128
 EPOCHS = 12
@@ -21,13 +21,13 @@ Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
 def descend(
-    module: torch.nn.Module, loss: Loss, components: Floats, labels: Labels, noise: float
-) -> FromTorch:
-    """Minimise `loss` on batches in which every class is equally likely."""
+    module: torch.nn.Module, loss: Loss, components: Floats, labels: Labels | Floats, noise: float
+) -> None:
+    """Minimise `loss` on batches in which every class, or every rated row, is equally likely."""
     inputs, targets = torch.tensor(components), torch.tensor(labels)
     spread = noise * inputs.var(dim=0).sum().sqrt()
     steps = int(np.clip(EPOCHS * len(labels) // BATCH, FEWEST_STEPS, MOST_STEPS))
-    balance = 1 / torch.bincount(targets)[targets]
+    balance = torch.ones(len(targets)) if targets.ndim > 1 else 1 / torch.bincount(targets)[targets]
     batches = torch.multinomial(balance, steps * BATCH, replacement=True).view(steps, BATCH)
     optimiser = torch.optim.AdamW(
         module.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
@@ -39,4 +39,3 @@ def descend(
         loss(batch + spread * torch.randn_like(batch), targets[rows]).backward()
         optimiser.step()
         schedule.step()
-    return FromTorch(module, components.shape[1])

@@ -1,10 +1,12 @@
 """A random forest, bounded so that it stays small on disk and quick to load."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from onnx.helper import make_node
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import BaseDecisionTree
 
 from streamload.frontend.frames import Floats
 from streamload_tools.method_b.discriminants import SPACES, axes_of
@@ -22,25 +24,29 @@ class Forest:
         return self._fitted.predict_proba(components @ self._axes).astype(np.float32)
 
     def onnx(self) -> bytes:
-        """A regression on the class shares, since ONNX's classifier treats two classes apart."""
-        trees = [_attributes(*numbered) for numbered in enumerate(self._fitted.estimators_)]
-        node = make_node(
-            "TreeEnsembleRegressor",
-            ["projected"],
-            ["probabilities"],
-            domain="ai.onnx.ml",
-            aggregate_function="AVERAGE",
-            n_targets=self._fitted.n_classes_,
-            **{name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]},
-        )
-        nodes = [make_node("MatMul", ["components", "axes"], ["projected"]), node]
-        return graph(nodes, {"axes": self._axes}, len(self._axes), self._fitted.n_classes_)
+        return as_graph(self._axes, self._fitted.estimators_, self._fitted.n_classes_)
 
 
-def _attributes(number: int, estimator: DecisionTreeClassifier) -> dict[str, NDArray]:
+def as_graph(axes: Floats, estimators: Sequence[BaseDecisionTree], outputs: int) -> bytes:
+    """Class shares are regressed too, since ONNX's classifier treats two classes apart."""
+    trees = [_attributes(*numbered) for numbered in enumerate(estimators)]
+    node = make_node(
+        "TreeEnsembleRegressor",
+        ["projected"],
+        ["mean"],
+        domain="ai.onnx.ml",
+        aggregate_function="AVERAGE",
+        n_targets=outputs,
+        **{name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]},
+    )
+    nodes = [make_node("MatMul", ["components", "axes"], ["projected"]), node]
+    return graph(nodes, {"axes": axes}, len(axes), outputs)
+
+
+def _attributes(number: int, estimator: BaseDecisionTree) -> dict[str, NDArray]:
     """One tree's part of the ONNX operator's lists."""
     tree = estimator.tree_
-    is_leaf, shares = tree.children_left < 0, tree.value[:, 0]
+    is_leaf, shares = tree.children_left < 0, tree.value.reshape(tree.node_count, -1)
     leaves, classes = np.nonzero(shares * is_leaf[:, None])
     # Round down, or a value just above a threshold could fall on its other side.
     rounded = tree.threshold.astype(np.float32)

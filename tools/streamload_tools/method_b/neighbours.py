@@ -23,21 +23,25 @@ class Neighbours:
         return self._vote.predict_proba(components @ self._axes).astype(np.float32)
 
     def onnx(self) -> bytes:
-        """The nearest points p to x are those with the greatest x.p - p.p / 2."""
-        classes = len(self._vote.classes_)
-        constants = {
-            "points": (self._points @ self._axes.T).astype(np.float32),
-            "bias": -np.square(self._points).sum(axis=1, dtype=np.float32) / 2,
-            "k": np.array([self._k], np.int64),
-            "ballots": np.eye(classes, dtype=np.float32)[self._labels],
-        }
-        nodes = [
-            make_node("Gemm", ["components", "points", "bias"], ["nearness"], transB=1),
-            make_node("TopK", ["nearness", "k"], ["greatest", "nearest"]),
-            make_node("Gather", ["ballots", "nearest"], ["votes"]),
-            make_node("ReduceMean", ["votes"], ["probabilities"], axes=[1], keepdims=0),
-        ]
-        return graph(nodes, constants, len(self._axes), classes)
+        ballots = np.eye(len(self._vote.classes_), dtype=np.float32)[self._labels]
+        return as_graph(self._axes, self._points, ballots, self._k)
+
+
+def as_graph(axes: Floats, points: Floats, ballots: Floats, k: int) -> bytes:
+    """The mean ballot of the nearest points p to x: those with the greatest x.p - p.p / 2."""
+    constants = {
+        "points": (points @ axes.T).astype(np.float32),
+        "bias": -np.square(points).sum(axis=1, dtype=np.float32) / 2,
+        "k": np.array([k], np.int64),
+        "ballots": ballots,
+    }
+    nodes = [
+        make_node("Gemm", ["components", "points", "bias"], ["nearness"], transB=1),
+        make_node("TopK", ["nearness", "k"], ["greatest", "nearest"]),
+        make_node("Gather", ["ballots", "nearest"], ["votes"]),
+        make_node("ReduceMean", ["votes"], ["mean"], axes=[1], keepdims=0),
+    ]
+    return graph(nodes, constants, len(axes), ballots.shape[1])
 
 
 def _condense(points: Floats, count: int, seed: int) -> Floats:

@@ -11,19 +11,21 @@ HIDDEN = 192
 DROPOUT = 0.4
 
 
-def _fit(components: Floats, labels: Labels, seed: int, *, noise: float) -> FromTorch:
+def layers(width: int, outputs: int, seed: int) -> nn.Module:
     torch.manual_seed(seed)
-    network = nn.Sequential(
-        nn.Linear(components.shape[1], HIDDEN),
-        nn.ReLU(),
-        nn.Dropout(DROPOUT),
-        nn.Linear(HIDDEN, labels.max() + 1),
+    return nn.Sequential(
+        nn.Linear(width, HIDDEN), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(HIDDEN, outputs)
     )
+
+
+def _fit(components: Floats, labels: Labels, seed: int, *, noise: float) -> FromTorch:
+    network = layers(components.shape[1], labels.max() + 1, seed)
 
     def loss(batch: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         return nn.functional.cross_entropy(network(batch), targets, label_smoothing=0.05)
 
-    return descend(network, loss, components, labels, noise)
+    descend(network, loss, components, labels, noise)
+    return FromTorch(network, components.shape[1])
 
 
 NETWORK = Member(_fit, [{"noise": noise} for noise in NOISES])

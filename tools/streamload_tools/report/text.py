@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from streamload.outputs.terminal import printable
-from streamload_tools.evaluation.results import Report
+from streamload_tools.evaluation.results import Report, Slice, ValueScores
 from streamload_tools.report import wording
-from streamload_tools.report.wording import percent, spread
+from streamload_tools.report.wording import number, percent, span, spread
 
 SEE_WARNINGS = "\nRead the warnings, which the report repeats, before quoting these figures."
 
@@ -28,16 +28,40 @@ def summary(report: Report) -> str:
         ),
     ]
     headline = printable(wording.headline(report)) + SEE_WARNINGS * bool(report.caveats)
-    blocks = [headline, _table(("", "%", "95 % interval"), figures)]
+    blocks = [headline, *(_value_table(name, own) for name, own in report.values.items())]
+    if figures:
+        blocks.append(_table(("", "%", "95 % interval"), figures))
     if report.labels:
         blocks.append(_table(("", "UAR", "95 % interval"), uars))
     else:
         shares = [(name, *map(percent, own)) for name, own in wording.share_rows(report)]
         blocks.append(_table(("%", *wording.share_columns(report)), shares))
     for column, slices in report.by.items():
-        rows = [(x, str(s.clips), percent(s.uar), percent(s.coverage)) for x, s in slices.items()]
-        blocks.append(_table((column, "clips", "UAR", "labelled"), rows))
+        blocks.append(_slice_table(report, column, slices))
     return "\n\n".join(blocks)
+
+
+def _value_table(name: str, scores: ValueScores) -> str:
+    rows = [
+        (title, number(value), span(scores.intervals.get(figure)))
+        for figure, title in wording.VALUE_FIGURES.items()
+        if (value := getattr(scores, figure)) is not None
+    ]
+    return _table((name, "", "95 % interval"), rows)
+
+
+def _slice_table(report: Report, column: str, slices: dict[str, Slice]) -> str:
+    shown = [] if report.coverage is None else [("UAR", "uar"), ("labelled", "coverage")]
+    rows = [
+        (
+            name,
+            str(own.clips),
+            *(percent(getattr(own, x)) for _, x in shown),
+            *wording.value_cells(report, own),
+        )
+        for name, own in slices.items()
+    ]
+    return _table((column, "clips", *dict(shown), *wording.value_cells(report)), rows)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,6 +1,6 @@
 """What the page and the terminal call each figure."""
 
-from streamload_tools.evaluation.results import Report, Scores, Shares
+from streamload_tools.evaluation.results import Report, Scores, Shares, Slice, ValueScores
 from streamload_tools.metrics import Interval
 
 FIGURES = {
@@ -15,8 +15,16 @@ FIGURES = {
     "window_false_emotions": "The same in live windows",
     "ece": "Calibration error",
     "window_uar": "UAR of live windows",
-    "label_changes": "LiveAnswers label changes",
+    "label_changes": "Live label changes",
     "ever_labelled": "Labelled at any time",
+}
+VALUE_FIGURES = {
+    "ccc": "CCC",
+    "r": "r",
+    "rmse": "RMS error",
+    "mae": "Mean absolute error",
+    "mean": "Mean",
+    "window_mean": "Mean of live windows",
 }
 VARIANTS = {
     "unseen_only": "Unseen speakers only",
@@ -47,6 +55,14 @@ def spread(interval: Interval | None) -> str:
     return "" if interval is None else " to ".join(map(percent, interval))
 
 
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value:z.2f}"
+
+
+def span(interval: Interval | None) -> str:
+    return "" if interval is None else " to ".join(map(number, interval))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -63,12 +79,13 @@ def headline(report: Report) -> str:
     }[report.method]
     rows = counted(report.clips, "row" if report.feature_count else "clip")
     who = counted(report.speakers, "unseen speaker" if report.speakers_unseen else "speaker")
+    enrolled = int(str(report.settings.get("enrol", 0)))
     extras = [
         f" from {who}" * bool(report.speakers),
         f" of {', '.join(report.corpora)}",
         f", under the condition '{report.settings.get('condition')}'"
         * bool(report.settings.get("condition")),
-        f", enrolled on {report.settings.get('enrol')} clips each" * bool(report.unenrolled),
+        f", enrolled on {counted(enrolled, 'clip')} each" * bool(enrolled),
     ]
     return f"{how}: {rows}{''.join(extras)}."
 
@@ -77,8 +94,37 @@ def variants(report: Report) -> dict[str, Scores]:
     return {title: own for name, title in VARIANTS.items() if (own := getattr(report, name))}
 
 
+def rated(report: Report) -> dict[str, ValueScores]:
+    return {name: own for name, own in report.values.items() if own.points}
+
+
+def value_rows(report: Report) -> dict[str, ValueScores]:
+    """Each value, then each of its variants."""
+    return report.values | {
+        f"{name}, {title[0].lower()}{title[1:]}": own
+        for title, scores in variants(report).items()
+        for name, own in scores.values.items()
+    }
+
+
+def value_figures(report: Report) -> dict[str, str]:
+    """The titles of the figures that any value has."""
+    return {
+        name: title
+        for name, title in VALUE_FIGURES.items()
+        if any(getattr(own, name) is not None for own in report.values.values())
+    }
+
+
+def value_cells(report: Report, own: Slice | None = None) -> list[str]:
+    """What a slice shows of each value: its CCC, or else its mean. Without one, the headings."""
+    if own is None:
+        return [f"{'CCC' if x in rated(report) else 'Mean'} of {x}" for x in report.values]
+    return [number(own.ccc.get(name, own.means.get(name))) for name in report.values]
+
+
 def share_columns(report: Report) -> dict[str, Shares]:
-    columns = {"Clips": report.clip_shares, "LiveAnswers windows": report.window_shares}
+    columns = {"Clips": report.clip_shares, "Live windows": report.window_shares}
     if plain := report.unenrolled:
         columns["Clips, not enrolled"] = plain.clip_shares
         columns["Windows, not enrolled"] = plain.window_shares

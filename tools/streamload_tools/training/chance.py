@@ -1,5 +1,7 @@
 """Whether a score could be luck."""
 
+from statistics import NormalDist
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,3 +31,21 @@ def beats_chance(
         variance *= CROSS_VALIDATED_VARIANCE
     error = np.sqrt(variance) / len(classes)
     return bool(np.mean(recalls) - STANDARD_ERRORS * error > chance)
+
+
+def correlates(
+    ratings: NDArray, predicted: NDArray, groups: NDArray, *, is_cross_validated: bool
+) -> bool:
+    """The same for columns of numbers: whether r is clearly above 0 for any of them."""
+    _, group = np.unique(groups, return_inverse=True)
+    centred = [each - each.mean(axis=0) for each in (ratings, predicted)]
+    products = np.prod([each / (each.std(axis=0) + 1e-12) for each in centred], axis=0)
+    # Each further column is a further chance of luck.
+    needed = -NormalDist().inv_cdf(NormalDist().cdf(-STANDARD_ERRORS) / ratings.shape[1])
+    for own in products.T:
+        between_groups = np.square(np.bincount(group, own - own.mean())).sum() / len(own) ** 2
+        variance = max(between_groups, 1 / len(own))
+        variance *= CROSS_VALIDATED_VARIANCE if is_cross_validated else 1
+        if own.mean() > needed * np.sqrt(variance):
+            return True
+    return False

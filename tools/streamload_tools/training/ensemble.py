@@ -1,5 +1,6 @@
 """Fitting one ensemble: tune out of fold, blend, decide, then train the members on everything."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,12 +19,17 @@ from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.member import Setting
 from streamload_tools.metrics import uar
+from streamload_tools.ratings import resting_rows
 from streamload_tools.training import members
 from streamload_tools.training.blend import blend_out_of_fold, fit_blend
 from streamload_tools.training.chance import beats_chance
+from streamload_tools.training.coordinates import Coordinates
 from streamload_tools.training.decision import fit_decision, fit_novelty
+from streamload_tools.training.derived import fit_derivation
 from streamload_tools.training.prior import everyday_prior, own_prior
-from streamload_tools.training.relative import against_baselines
+from streamload_tools.training.regression import fit_values
+from streamload_tools.training.relative import against_baselines, zeroed
+from streamload_tools.training.splits import InnerFolds
 from streamload_tools.training.windows import Indices, Mask, Windows
 
 MOST_EXTRA_WINDOWS = 5000  # live and altered windows to validate on, beside each clip's result
@@ -39,57 +45,53 @@ class FittedEnsemble:
     without_method_a: Ensemble
     settings: dict[str, Setting]
     clips: Windows  # one window of each clip that was held out
-    out_of_fold: dict[str, Floats]  # by member and "blend": (clips, classes)
+    out_of_fold: dict[str, Floats]  # by member and "blend": (clips, classes or values)
     beats_chance: bool
 
 
 @dataclass(frozen=True)
-class InnerFolds:
-    """Each array has an entry for every window."""
+class Goal:
+    """What is learned, beyond the windows' own labels."""
 
-    folds: list[Mask]
-    is_scored: Mask  # within a fold, and among those that are validated on
-    hmms: Floats | None = None  # what method A said out of fold: (windows, members, classes)
-
-    def where(self, chosen: Mask) -> "InnerFolds":
-        hmms = None if self.hmms is None else self.hmms[chosen]
-        return InnerFolds([fold[chosen] for fold in self.folds], self.is_scored[chosen], hmms)
-
-    def splits(self) -> list[tuple[Mask, Mask]]:
-        """The windows to train on and those to score, for each fold that has any to score."""
-        return [(~fold, held) for fold in self.folds if (held := fold & self.is_scored).any()]
-
-    def training(self, windows: Windows) -> Windows:
-        """A single validation set never trains the finished members."""
-        return windows[~self.folds[0]] if len(self.folds) == 1 else windows
+    resting: int | None = None  # the label of ordinary speech
+    coordinates: Coordinates | None = None  # of the labels, from which values are derived
+    ratings: Sequence[str] = ()  # the columns of numbers that stand in place of labels
+    baseline_share: float = 0  # above 0, a relative ensemble is fitted too
 
 
 def fit_ensemble(
     windows: Windows,
     folds: list[Mask],
+    goal: Goal,
     *,
     selection: Selection | None,
-    resting: int | None,
     noise: Floats | None,
-    is_relative: bool,
     seed: int,
 ) -> FittedEnsemble:
     """A relative ensemble comes with a plain one, for speakers who have no baseline."""
     inner = _inner_folds(windows, folds, selection, seed)
-    plain = _fit_method_b(windows, inner, resting, noise, seed)
-    hmms = members.fit_hmms(inner.training(windows), selection, seed) if selection else None
+    fit_head = _fit_regressors if goal.ratings else _fit_classifiers
+    plain = fit_head(windows, inner, replace(goal, baseline_share=0), noise, seed)
+    hmms = members.fit_hmms(windows[inner.is_learned], selection, seed) if selection else None
     ensemble = replace(plain.ensemble, method_a=hmms)
-    if not is_relative or resting is None:
+    if not goal.baseline_share:
         return replace(plain, ensemble=ensemble)
-    changes, chosen = against_baselines(windows, resting, seed)
-    relative = _fit_method_b(
-        changes[chosen], inner.where(chosen), resting, None, seed, is_relative=True
-    )
+    changes, chosen = against_baselines(windows, _at_rest(windows, goal), goal.baseline_share, seed)
+    relative = fit_head(changes[chosen], inner.where(chosen), goal, None, seed)
+    if goal.baseline_share == 1 and not hmms:
+        relative = replace(relative, ensemble=zeroed(relative.ensemble))
     return replace(
         plain if windows.is_ordinary.any() else relative,  # the one that is used by default
         ensemble=replace(ensemble, relative=relative.ensemble),
         without_method_a=replace(plain.without_method_a, relative=relative.without_method_a),
     )
+
+
+def _at_rest(windows: Windows, goal: Goal) -> Mask:
+    if not goal.ratings:
+        return windows.labels == goal.resting
+    clips, first = np.unique(windows.clips, return_index=True)
+    return np.isin(windows.clips, clips[resting_rows(windows[first].rows, goal.ratings)])
 
 
 def _inner_folds(
@@ -115,18 +117,23 @@ def _inner_folds(
     return replace(inner, hmms=hmms)
 
 
-def _fit_method_b(
-    windows: Windows,
-    inner: InnerFolds,
-    resting: int | None,
-    noise: Floats | None,
-    seed: int,
-    *,
-    is_relative: bool = False,
+def _fit_regressors(
+    windows: Windows, inner: InnerFolds, goal: Goal, noise: Floats | None, seed: int
+) -> FittedEnsemble:
+    fitted = fit_values(windows, inner, goal.ratings, seed)
+    novelty = fit_novelty(fitted.projection, windows.features[inner.is_learned], noise)
+    ensemble = Ensemble(fitted.projection, novelty, values=fitted.head)
+    return FittedEnsemble(
+        ensemble, ensemble, fitted.settings, fitted.clips, fitted.out_of_fold, fitted.beats_chance
+    )
+
+
+def _fit_classifiers(
+    windows: Windows, inner: InnerFolds, goal: Goal, noise: Floats | None, seed: int
 ) -> FittedEnsemble:
     """Method B's members, blended with what method A said and without it."""
     scored, (grids, fold_of) = windows[inner.is_scored], _try_grids(windows, inner, seed)
-    labelled = ~scored.is_ordinary
+    labelled, resting = ~scored.is_ordinary, goal.resting
     held, held_grids = scored[labelled], {name: grid[labelled] for name, grid in grids.items()}
     best = {name: _best_setting(held, grid) for name, grid in held_grids.items()}
     settings = {name: MEMBERS[name].grid[index] for name, index in best.items()}
@@ -134,7 +141,7 @@ def _fit_method_b(
     if inner.hmms is not None:
         of_both = np.concatenate((of_b, inner.hmms[inner.is_scored]), axis=1)
 
-    training = inner.training(windows)
+    training = windows[inner.is_learned]
     projection, classifiers = members.fit_classifiers(
         *members.for_classifiers(training, seed), {x: [one] for x, one in settings.items()}, seed
     )
@@ -153,10 +160,13 @@ def _fit_method_b(
         if resting is not None and scored.is_ordinary.any():
             corpora = scored[~labelled].of_rows("corpus")
             prior = everyday_prior(
-                blend.logits(said[~labelled]), corpora, resting, is_relative=is_relative
+                blend.logits(said[~labelled]), corpora, resting, is_relative=goal.baseline_share > 0
             )
         head = LabelHead(graphs, blend, decision, prior)
-        return Ensemble(projection, novelty, labels=head), softmax(logits)
+        derivation = goal.coordinates and fit_derivation(
+            goal.coordinates, windows, inner, projection, blend.logits(said), resting
+        )
+        return Ensemble(projection, novelty, labels=head, derivation=derivation), softmax(logits)
 
     ensemble, probabilities = blended(of_both)
     clips, pooled = held.by_clip(of_both[labelled])
@@ -176,9 +186,8 @@ def _try_grids(windows: Windows, inner: InnerFolds, seed: int) -> tuple[dict[str
     splits = inner.splits()
     jobs = [(*members.for_classifiers(windows[a], seed), windows.features[b]) for a, b in splits]
     tried = parallel.run(partial(members.try_classifiers, seed), jobs, "Tuning members")
-    order = np.argsort(np.concatenate([np.flatnonzero(held) for _, held in splits]))
-    fold_of = np.repeat(np.arange(len(splits)), [held.sum() for _, held in splits])[order]
-    return {x: np.concatenate([fold[x] for fold in tried])[order] for x in MEMBERS}, fold_of
+    fold_of = inner.in_order([np.full(held.sum(), n) for n, (_, held) in enumerate(splits)])
+    return {x: inner.in_order([fold[x] for fold in tried]) for x in MEMBERS}, fold_of
 
 
 def _beats_chance_untuned(

@@ -47,7 +47,7 @@ def fit_classifiers(
 ) -> tuple[Projection, dict[str, list[Classifier]]]:
     """Fit the projection, and each member at each of its `settings`."""
     projection = fit_projection(features, seed)
-    components = projection.standardise(features) @ projection.components
+    components = projection.project(features)
     return projection, {
         name: [MEMBERS[name].fit(components, labels, seed, **one) for one in several]
         for name, several in settings.items()
@@ -62,7 +62,7 @@ def try_classifiers(seed: int, fold: tuple[Floats, Indices, Floats]) -> dict[str
     features, labels, held = fold
     grids = {name: member.grid for name, member in MEMBERS.items()}
     projection, classifiers = fit_classifiers(features, labels, grids, seed)
-    components = projection.standardise(held) @ projection.components
+    components = projection.project(held)
     return {
         name: np.stack([classifier.probabilities(components) for classifier in several], axis=1)
         for name, several in classifiers.items()

@@ -1,7 +1,7 @@
 """Fitting a whole model: its pooled ensemble, one for each speaking task, and its description."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -13,15 +13,18 @@ from streamload.corpora.spelling import label_key, listing
 from streamload.errors import InputError, warn
 from streamload.features.window import FEATURES_VERSION, WINDOW_FRAMES
 from streamload.frontend.frames import Floats, seconds
+from streamload.labels import in_order
 from streamload.models.model import Model
 from streamload.models.spec import MAX_LABEL_LENGTH, MAX_LABELS, ModelSpec
 from streamload_tools.extraction.examples import Examples
 from streamload_tools.method_a import Selection
-from streamload_tools.metrics import uar
+from streamload_tools.metrics import ccc, uar
 from streamload_tools.options import Options
-from streamload_tools.training.ensemble import FittedEnsemble, fit_ensemble
+from streamload_tools.ratings import check_ratings, ratings_of
+from streamload_tools.training.coordinates import Coordinates
+from streamload_tools.training.ensemble import FittedEnsemble, Goal, fit_ensemble
 from streamload_tools.training.members import select_features
-from streamload_tools.training.relative import BASELINE_SHARE
+from streamload_tools.training.relative import baseline_share
 from streamload_tools.training.splits import validation_folds
 from streamload_tools.training.validation import check_validation
 from streamload_tools.training.windows import Indices, Windows
@@ -35,11 +38,21 @@ class Fitted:
     without_method_a: Model  # the same members of method B, blended alone
     selection: Selection | None
     held_out: Indices  # the rows validated: all but the voices that the encoder was tuned on
-    out_of_fold: dict[str, Floats]  # by member and "blend": (held_out, classes)
+    out_of_fold: dict[str, Floats]  # by member and "blend": (held_out, classes or values)
 
 
-def check_labels(dataset: Dataset) -> None:
+def check_learnable(dataset: Dataset, options: Options) -> None:
     """Stop before any long work if there is nothing to learn."""
+    if options.continuous:
+        check_ratings(dataset, options.continuous)
+    else:
+        _check_labels(dataset)
+    table = dataset.features
+    if table is not None and not (np.fmin.reduce(table) < np.fmax.reduce(table)).any():
+        raise InputError("no feature column varies, so there is nothing to learn from")
+
+
+def _check_labels(dataset: Dataset) -> None:
     labels = dataset.labels
     if len(labels) < 2:
         found = f"only the label {labels[0]!r}" if labels else "no usable labelled row"
@@ -49,9 +62,6 @@ def check_labels(dataset: Dataset) -> None:
         raise InputError(f"the label column has {len(labels)} values; the limit is {MAX_LABELS}")
     if len(longest := max(labels, key=len)) > MAX_LABEL_LENGTH:
         raise InputError(f"the label {longest[:40]!r}... is over {MAX_LABEL_LENGTH} characters")
-    table = dataset.features
-    if table is not None and not (np.fmin.reduce(table) < np.fmax.reduce(table)).any():
-        raise InputError("no feature column varies, so there is nothing to learn from")
 
 
 @threadpool_limits.wrap(limits=1)  # sums round alike, so a seed fixes the model on any machine
@@ -61,12 +71,13 @@ def fit(
     *,
     by_speaking_task: bool = True,
     validation: Sequence[int] | None = None,
+    coordinates: Coordinates | None = None,
 ) -> Fitted:
     """Tune and blend out of fold, or on the one `validation` set of rows as the paper does."""
     dataset = examples.dataset
-    check_labels(dataset)
-    labels = dataset.labels
-    resting = resting_label(dataset, options, needed=bool(examples.ordinary) or options.relative)
+    check_learnable(dataset, options)
+    labels = in_order(dataset.labels)
+    resting = resting_label(dataset, options, needed=bool(examples.ordinary or options.relative))
     windows = Windows.of(examples, labels, resting)
     if validation is None:
         folds = validation_folds(windows, labels, dataset.grouping, options.seed)
@@ -74,20 +85,23 @@ def fit(
         check_validation(dataset, validation)
         folds = [np.isin(windows.clips, validation)]
     selection = None
-    if options.method_a and examples.is_audio and options.window_frames == WINDOW_FRAMES:
+    if labels and options.method_a and examples.is_audio and options.window_frames == WINDOW_FRAMES:
         selection = select_features(windows, options.clusters)
     noise = np.concatenate([clip.features for clip in examples.noise]) if examples.noise else None
-    pooled = fit_ensemble(
-        windows,
-        folds,
-        selection=selection,
+    goal = Goal(
         resting=None if resting is None else labels.index(resting),
-        noise=noise,
-        is_relative=options.relative,
-        seed=options.seed,
+        coordinates=coordinates,
+        ratings=options.continuous,
+        baseline_share=baseline_share(dataset, options, resting),
     )
-    others = dict(_speaking_tasks(examples, options, validation)) if by_speaking_task else {}
-    spec = _describe(examples, options, pooled, resting, others)
+    pooled = fit_ensemble(windows, folds, goal, selection=selection, noise=noise, seed=options.seed)
+    options = replace(options, relative=goal.baseline_share > 0)  # for every speaking task alike
+    others = (
+        dict(_speaking_tasks(examples, options, validation, coordinates))
+        if by_speaking_task
+        else {}
+    )
+    spec = _describe(examples, options, pooled, goal, others)
     ensembles = {name: own.ensemble for name, own in others.items()}
     model = Model(spec, examples.encoder, pooled.ensemble, ensembles)
     plain_spec = msgspec.structs.replace(spec, has_method_a=False, speaking_tasks=[])
@@ -97,6 +111,8 @@ def fit(
 
 def resting_label(dataset: Dataset, options: Options, *, needed: bool) -> str | None:
     """The label of ordinary speech, as the data spells it."""
+    if options.continuous:
+        return None
     labels = {label_key(label): label for label in dataset.labels}
     wanted = [options.resting_label] if options.resting_label else RESTING_LABELS
     found = next((labels[name] for name in map(label_key, wanted) if name in labels), None)
@@ -118,7 +134,10 @@ def speaking_task_rows(dataset: Dataset, options: Options) -> dict[str, Indices]
 
 
 def _speaking_tasks(
-    examples: Examples, options: Options, validation: Sequence[int] | None
+    examples: Examples,
+    options: Options,
+    validation: Sequence[int] | None,
+    coordinates: Coordinates | None,
 ) -> Iterator[tuple[str, Model]]:
     dataset = examples.dataset
     for name, rows in speaking_task_rows(dataset, options).items():
@@ -127,13 +146,15 @@ def _speaking_tasks(
         try:
             if own.dataset.labels != dataset.labels:
                 raise InputError("it lacks some of the labels")
-            model = fit(own, options, by_speaking_task=False, validation=held).model
+            model = fit(
+                own, options, by_speaking_task=False, validation=held, coordinates=coordinates
+            ).model
         except InputError as error:
             message = f"speaking task {name!r} gets no model of its own: {error}"
             warn(message)
             continue
         if not model.spec.beats_chance:
-            message = f"SPEAKING TASK {name!r} IS NO BETTER THAN CHANCE: it gives no labels"
+            message = f"SPEAKING TASK {name!r} IS NO BETTER THAN CHANCE: {model.spec.at_chance}"
             warn(message)
         yield name, model
 
@@ -150,29 +171,40 @@ def provenance(examples: Examples) -> dict[str, Any]:
     }
 
 
+def _score(clips: Windows, said: Floats, goal: Goal) -> float:
+    """The UAR or, of ratings, the mean CCC."""
+    if not goal.ratings:
+        return uar(clips.labels, said.argmax(axis=1))
+    return float(np.mean(list(map(ccc, ratings_of(clips.rows, goal.ratings).T, said.T))))
+
+
 def _describe(
     examples: Examples,
     options: Options,
     pooled: FittedEnsemble,
-    resting: str | None,
+    goal: Goal,
     speaking_tasks: dict[str, Model],
 ) -> ModelSpec:
-    predicted = {name: own.argmax(axis=1) for name, own in pooled.out_of_fold.items()}
+    labels, members = in_order(examples.dataset.labels), list(pooled.settings)
     return ModelSpec(
         task=options.task,
-        labels=examples.dataset.labels,
-        resting_label=resting,
+        labels=labels,
+        values=goal.coordinates.names if goal.coordinates else list(goal.ratings),
+        resting_label=None if goal.resting is None else labels[goal.resting],
         window_s=seconds(options.window_frames),
-        baseline_share=BASELINE_SHARE * options.relative,
-        needs_baseline=options.relative and not examples.ordinary,
+        baseline_share=goal.baseline_share,
+        needs_baseline=goal.baseline_share > 0 and not examples.ordinary,
         has_encoder=examples.encoder is not None,
         has_method_a=pooled.ensemble.method_a is not None,
         measures=examples.measures,
-        members=list(pooled.settings),
+        members=members if labels else [],
+        value_members=[] if labels else members,
         settings={name: dict(setting) for name, setting in pooled.settings.items()},
         speaking_tasks=list(speaking_tasks),
         **provenance(examples),
-        scores={name: round(uar(pooled.clips.labels, own), 4) for name, own in predicted.items()},
+        scores={
+            x: round(_score(pooled.clips, own, goal), 4) for x, own in pooled.out_of_fold.items()
+        },
         beats_chance=pooled.beats_chance,
         speaking_task_beats_chance={
             name: own.spec.beats_chance for name, own in speaking_tasks.items()

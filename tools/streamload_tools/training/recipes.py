@@ -9,6 +9,7 @@ from streamload.corpora.dataset import Dataset, warn_of
 from streamload.errors import InputError, warn
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.frames import seconds
+from streamload.labels import in_order
 from streamload.models.ensemble import Ensemble
 from streamload.models.heads import LabelHead
 from streamload.models.method_a import MEMBERS
@@ -25,7 +26,7 @@ from streamload_tools.training.background import background_caveats
 from streamload_tools.training.card import card
 from streamload_tools.training.chance import beats_chance
 from streamload_tools.training.decision import fit_novelty
-from streamload_tools.training.model import Fitted, check_labels, fit, provenance, resting_label
+from streamload_tools.training.model import Fitted, check_learnable, fit, provenance, resting_label
 from streamload_tools.training.splits import validation_folds
 from streamload_tools.training.windows import Windows
 
@@ -51,11 +52,11 @@ def fit_as_poster(dataset: Dataset, options: Options) -> FittedPoster:
     examples = extract(dataset, replace(options, augment=0, window_s=window_s))
     dataset = examples.dataset
     warn_of("skipped", dataset.skipped)
-    check_labels(dataset)
+    check_learnable(dataset, options)
     caveats = background_caveats(examples)
     for caveat in caveats:
         warn(caveat)
-    names, resting = dataset.labels, resting_label(dataset, options, needed=False)
+    names, resting = in_order(dataset.labels), resting_label(dataset, options, needed=False)
     labels = np.array([names.index(str(row.label)) for row in dataset.rows])
     clips = [file_windows(examples.frames(index)) for index in range(len(labels))]
     table, hmms, split = poster.run(clips, labels, names, options.seed, options.clusters)
@@ -102,5 +103,5 @@ def fit_as_paper(examples: Examples, options: Options, validation: list[int] | N
         folds = validation_folds(windows, dataset.labels, dataset.grouping, options.seed)
         fullest = max(folds, key=lambda fold: len(set(windows.labels[fold])))
         validation = sorted(set(windows.clips[fullest]))
-    options = replace(options, method_a=False)
+    options = replace(options, method_a=False, relative=False)
     return fit(examples, options, by_speaking_task=False, validation=validation)

@@ -1,15 +1,46 @@
 """The inner folds, on which members are tuned and the blend is fitted."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
 from streamload.errors import InputError, warn
+from streamload.frontend.frames import Floats
 from streamload_tools.training.windows import Mask, Windows
 
 FOLDS = 3
 MOST_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class InnerFolds:
+    """Each array has an entry for every window."""
+
+    folds: list[Mask]
+    is_scored: Mask  # within a fold, and among those that are validated on
+    hmms: Floats | None = None  # what method A said out of fold: (windows, members, classes)
+
+    def where(self, chosen: Mask) -> "InnerFolds":
+        hmms = None if self.hmms is None else self.hmms[chosen]
+        return InnerFolds([fold[chosen] for fold in self.folds], self.is_scored[chosen], hmms)
+
+    def splits(self) -> list[tuple[Mask, Mask]]:
+        """The windows to train on and those to score, for each fold that has any to score."""
+        return [(~fold, held) for fold in self.folds if (held := fold & self.is_scored).any()]
+
+    def in_order(self, by_split: Sequence[NDArray]) -> NDArray:
+        """Join what was found for each split's scored windows, in the windows' own order."""
+        places = np.concatenate([np.flatnonzero(held) for _, held in self.splits()])
+        return np.concatenate(by_split)[np.argsort(places)]
+
+    @property
+    def is_learned(self) -> Mask:
+        """By the finished members, which a single validation set never trains."""
+        return ~self.folds[0] if len(self.folds) == 1 else np.ones_like(self.is_scored)
 
 
 def validation_folds(windows: Windows, labels: list[str], unit: str, seed: int) -> list[Mask]:
@@ -17,6 +48,7 @@ def validation_folds(windows: Windows, labels: list[str], unit: str, seed: int) 
 
     A tuned encoder flatters the voices that it has heard, so those only ever train.
     """
+    labels = labels or ["any rating"]  # rated windows are all of one class
     for number, label in enumerate(labels):
         if len(set(windows.groups[(windows.labels == number) & ~windows.is_ordinary])) < 2:
             raise InputError(

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from streamload.corpora import KnownSpeakers
+from streamload.corpora import KnownSpeakers, Row
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
 from streamload_tools.extraction.clips import ClipFeatures
@@ -19,7 +19,7 @@ Mask = NDArray[np.bool_]
 @dataclass(frozen=True)
 class Windows:
     features: Floats
-    labels: Indices
+    labels: Indices  # all 0 where the rows have ratings instead
     clips: Indices  # the row of the data set; ordinary speech is numbered on from there
     groups: NDArray[np.str_]
     sizes: Indices  # in frames
@@ -37,7 +37,7 @@ class Windows:
         entries = []
         for number, copies in enumerate([*examples.clips, *examples.ordinary]):
             row, is_ordinary = copies[0].row, number >= labelled
-            label = labels.index(str(resting_label if is_ordinary else row.label))
+            label = labels.index(str(resting_label if is_ordinary else row.label)) if labels else 0
             group, is_familiar = row.voice if is_ordinary else groups[number], row in familiar
             for clip in copies:
                 for place, span in enumerate(clip.spans):
@@ -63,9 +63,13 @@ class Windows:
         """The windows that make up a labelled clip's one result."""
         return ~self.is_live & self.is_plain & ~self.is_ordinary
 
+    @property
+    def rows(self) -> list[Row]:
+        return [clip.row for clip in self.sources]
+
     def of_rows(self, attribute: str) -> NDArray[np.str_]:
         """Each window's `corpus` or `person`; empty where its row has none."""
-        return np.array([getattr(clip.row, attribute) or "" for clip in self.sources])
+        return np.array([getattr(row, attribute) or "" for row in self.rows])
 
     def sample(self, among: Mask, most: int, seed: int) -> Mask:
         """At most `most` of the windows in `among`."""
