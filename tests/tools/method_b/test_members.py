@@ -20,7 +20,7 @@ def blobs(sizes, seed, spread=4):
 
 
 def exported(classifier, rows):
-    return session(classifier.onnx()).run(["probabilities"], {"components": rows})[0]
+    return session(classifier.onnx()).run(None, {"components": rows})[0]
 
 
 @pytest.mark.parametrize("classes", [2, 4])
