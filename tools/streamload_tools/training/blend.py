@@ -10,8 +10,8 @@ from streamload_tools.training.windows import Indices
 
 # Ridge penalties, weighed against a loss summed over clips. A free matrix overfits a small corpus,
 # so most of the blend is one weight a member, and the rest has to earn its place.
-MEMBER_PENALTY = 100.0
-MATRIX_PENALTY = 4000.0
+MEMBER_PENALTY = 20.0
+MATRIX_PENALTY = 20_000.0
 BIAS_PENALTY = 30.0
 
 
