@@ -36,7 +36,7 @@ MOST_EXTRA_WINDOWS = 5000  # live and altered windows to validate on, beside eac
 MOST_ORDINARY_WINDOWS = 4000
 # Held-out speakers share their corpus's microphones, words and style of acting, and strangers do
 # not. On a corpus that was left out whole, logits are too large by about this factor.
-STRANGER_TEMPERATURE = 1.3
+STRANGER_TEMPERATURE = 1.2
 
 
 @dataclass(frozen=True)

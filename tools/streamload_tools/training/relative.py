@@ -12,7 +12,7 @@ from streamload.models.scoring import mean_features
 from streamload_tools.options import Options
 from streamload_tools.training.windows import Mask, Windows
 
-BASELINE_SHARE = 0.75  # a few seconds give a noisy mean, so not all of it is taken off
+BASELINE_SHARE = 0.65  # a few seconds give a noisy mean, so not all of it is taken off
 BASELINE_FRAMES = (500, 1500)  # as short and as long as users' baselines
 
 
