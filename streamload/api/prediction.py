@@ -33,8 +33,8 @@ def prepare(paths: Sequence[File], *, progress: bool = False, **keywords: Any) -
         for name, value in keywords.items()
         if value not in (None, [], ()) and value is not False
     }
-    are_tables = [Path(path).suffix.lower() in TABLE_SUFFIXES for path in paths]
-    if paths and all(are_tables):
+    are_tables = paths and all(Path(path).suffix.lower() in TABLE_SUFFIXES for path in paths)
+    if are_tables:
         from streamload.api import tables
 
         if models := tables.models_for(Path(paths[0]), cast(Options, given)):
@@ -50,7 +50,7 @@ def prepare(paths: Sequence[File], *, progress: bool = False, **keywords: Any) -
     if unknown := sorted(given.keys() - Options.__annotations__):
         raise InputError(f"there is no option {unknown[0]!r}")
     predictor, skipped = batch.Predictor(Analysis.of(**given), **asked, progress=progress), []
-    if any(are_tables) or data or baseline:
+    if are_tables or data or baseline:
         from streamload.api import manifests
 
         recordings, faults = manifests.rows(paths, data, baseline, predictor)

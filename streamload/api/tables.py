@@ -23,16 +23,17 @@ ROWS_AT_ONCE = 1000
 
 def models_for(path: Path, options: Options) -> list[Model] | None:
     """The models, if they score this table's numbers and not the recordings that it may list."""
-    names = options.get("model", "emotion")
-    task, prior = options.get("speaking_task"), options.get("prior", "everyday")
-    models = [
-        load(name if isinstance(name, str) else Path(name), speaking_task=task, prior=prior)
-        for name in ([names] if isinstance(names, str | PathLike) else names)
-    ]
-    if any(model.spec.needs_audio for model in models):
+    given = options.get("model", "emotion")
+    listed = [given] if isinstance(given, str | PathLike) else given
+    names = [name if isinstance(name, str) else Path(name) for name in listed]
+    specs = [load(name).spec for name in names]
+    measures = {name for spec in specs for name in spec.measures}
+    if any(spec.needs_audio for spec in specs):
         return None
-    measures = {name for model in models for name in model.spec.measures}
-    return models if measures - set(MEASURES) or measures <= set(read_sheet(path).columns) else None
+    if measures <= set(MEASURES) and not measures <= set(read_sheet(path).columns):
+        return None
+    task, prior = options.get("speaking_task"), options.get("prior", "everyday")
+    return [load(name, speaking_task=task, prior=prior) for name in names]
 
 
 def run(batch: Sequence[Recording], models: Sequence[Model]) -> Generator[Predicted, None, None]:

@@ -58,8 +58,8 @@ def summarise(
     from streamload.study import Summary, figure
 
     # The words after the first of `--by speaker condition` arrive among the files.
-    words = [path for path in results[1:] if by and not (path.suffix or path.is_file())]
-    results = [path for path in results if path not in words]
+    words = [path for path in results if by and not (path.suffix or path.is_file())]
+    results = [path for path in results if path not in words] or results
     paths = options.export_paths(out, plot, replace)
     if measure and not plot:
         raise InputError("--measure chooses the panels of a figure: add --plot FILE")

@@ -1,20 +1,23 @@
 """Results and logs read back: JSON Lines, or any table that `--out` wrote."""
 
 import math
+import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import takewhile
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import msgspec
+import numpy as np
 
 from streamload.corpora.sheets import is_sheet, read_sheet
-from streamload.corpora.spelling import heading_key
+from streamload.corpora.spelling import heading_key, listing
 from streamload.errors import InputError, warn
-from streamload.messages import Message, Result
+from streamload.features.prosody import MEASURES
+from streamload.messages import Message, Result, ResultState
 from streamload.outputs.exports.tables import flat, unescaped
 
 TEXT_KEYS = frozenset(
@@ -23,11 +26,13 @@ TEXT_KEYS = frozenset(
         *("model", "selected_features", "text", "phase", "name", "hint"),
     )
 )
+NUMBER_KEYS = frozenset(("time", "start_s", "end_s", "speech_s", "seq", "cluster", *MEASURES))
 NEEDED = {  # by type, of what a table could have lost in a spreadsheet
     **dict.fromkeys(("result", "prediction", "utterance"), ("task", "state", "start_s", "end_s")),
     "prosody": ("start_s", "end_s"),
     "episode": ("task", "phase", "name"),
     "marker": ("time",),
+    "status": (),
 }
 
 
@@ -53,9 +58,10 @@ def read_log(path: str | PathLike[str]) -> Iterator[Message | Result]:
     return (message for message, _ in _lines(_existing(Path(path))))
 
 
-def read_records(path: Path) -> Iterator[Record]:
+def read_records(path: Path, by: Collection[str]) -> Iterator[Record]:
+    """A table's columns in `by` are among the cells, even if they hold numbers."""
     if _is_table(path):
-        yield from _table(path)
+        yield from _table(path, by)
         return
     for _, body in _lines(path):
         own = list(takewhile("type".__ne__, body))
@@ -120,31 +126,51 @@ def _lines(path: Path) -> Iterator[tuple[Message | Result, dict[str, Any]]]:
         warn(f"{path}: skipped line {first_torn}{others}: torn, or not a message")
 
 
-def _table(path: Path) -> Iterator[Record]:
-    """The columns to the left of `type` are the user's own."""
+def _table(path: Path, by: Collection[str] = ()) -> Iterator[Record]:
+    """The user's own columns are those to the left of `type`, and any text added to its right."""
     sheet = read_sheet(path, ["type", "stream", "state"])
     if not (sheet.find("type") and sheet.find("stream")):
         raise InputError(
             f"{path} has no columns 'type' and 'stream', so it holds no results: "
             "make them with streamload predict --out"
         )
-    own = list(takewhile(lambda name: heading_key(name) != "type", sheet.columns))
-    cells = {heading_key(unescaped(name)): sheet.text(name) for name in own}
+    left = list(takewhile(lambda name: heading_key(name) != "type", sheet.columns))
+    cells: dict[str, list[str]] = {}
     columns: dict[str, list[Any]] = {}
-    for name in list(sheet.columns)[len(own) :]:
-        if (key := heading_key(name)) in TEXT_KEYS:
-            columns[key] = [unescaped(cell) or None for cell in sheet.text(name)]
-            continue
-        values, unreadable = sheet.numbers(name)
-        if unreadable and len(unreadable) < sum(map(math.isfinite, values)):
-            raise InputError(f"{sheet.place(unreadable[0])}: the cell under {name!r} is no number")
-        columns[name] = [value if math.isfinite(value) else None for value in values.tolist()]
+    for name in sheet.columns:
+        key, texts = heading_key(name), list(map(unescaped, sheet.text(name)))
+        is_number = key in NUMBER_KEYS or (key.startswith("p_") and name not in left)
+        if key in TEXT_KEYS:
+            columns[key] = [text or None for text in texts]
+        elif is_number or name not in left:
+            values, unreadable = sheet.numbers(name)
+            if unreadable and (is_number or len(unreadable) < np.isfinite(values).sum()):
+                raise InputError(f"{sheet.place(unreadable[0])}: its {name!r} is not a number")
+            if unreadable or (key in by and not is_number):
+                cells[key] = texts
+            else:
+                numbers = [value if math.isfinite(value) else None for value in values.tolist()]
+                columns[key if key in NUMBER_KEYS else re.sub("^P_", "p_", name)] = numbers
+        if name in left:
+            cells[key] = texts
     for index in range(len(sheet)):
         fields = {name: each[index] for name, each in columns.items() if each[index] is not None}
-        if lost := [
-            key
-            for key in ("type", "stream", *NEEDED.get(fields.get("type", ""), ()))
-            if key not in fields
-        ]:
-            raise InputError(f"{sheet.place(index)} has no {lost[0]}")
-        yield Record({key: unescaped(each[index]) for key, each in cells.items()}, fields)
+        if fault := _fault(fields):
+            raise InputError(f"{sheet.place(index)} has {fault}")
+        yield Record({key: each[index] for key, each in cells.items()}, fields)
+
+
+def _fault(fields: dict[str, Any]) -> str | None:
+    """What editing a table may have spoilt in one of its rows."""
+    if fields.get("type") not in NEEDED:
+        return f"no type of {listing(NEEDED)}"
+    if lost := [key for key in ("stream", *NEEDED[fields["type"]]) if key not in fields]:
+        return f"no {lost[0]}"
+    if "state" not in NEEDED[fields["type"]]:
+        return None
+    if fields["state"] not in get_args(ResultState):
+        return f"the unknown state {fields['state']!r}"
+    labels = [name[2:] for name in fields if name.startswith("p_")]
+    if fields["state"] == "ok" and labels and fields.get("label") not in labels:
+        return f"no label of {listing(labels)}"
+    return None

@@ -145,7 +145,7 @@ class Summary:
             figures["episodes"] = sum(own.episodes.values())
             figures |= {f"episodes_{name}": own.episodes[name] for name in self._tally.episodes}
         state = (
-            "ok" if weight else "too_short" if own.is_too_short or prosody.speech_s else "no_speech"
+            "ok" if weight else "too_short" if own.is_too_short or prosody.weights else "no_speech"
         )
         rounded = {name: round(value, DECIMALS) for name, value in figures.items()}
         kept = {name: value for name, value in rounded.items() if name not in self.by}
@@ -198,7 +198,7 @@ class _Session:
         results, voices, streams = [], {}, {}
         for marked in self._periods.settled():  # conditions keep their order, with speech or not
             self._tally.group(marked)
-        for record in read_records(self._path):
+        for record in read_records(self._path, self._tally.keys):
             fields, kind = record.fields, record.fields["type"]
             if "task" in fields:
                 labels = self._tally.labels.setdefault(fields["task"], {})

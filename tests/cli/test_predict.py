@@ -104,6 +104,12 @@ def test_a_dask_cluster_gives_the_same(predict, folder):
     assert (code, without_run(lines)) == (2, without_run(predict(*folder[:8])[1]))
 
 
+def test_a_stray_table_among_recordings_is_one_bad_file(predict):
+    Path("notes.csv").write_text("a,b\n1,2\n")
+    code, lines, errors = predict("clip.wav", "notes.csv")
+    assert (code, len(lines), errors.count("notes.csv")) == (2, 1, 1)
+
+
 def test_a_timeline_holds_the_live_messages(predict):
     _, lines, _ = predict("clip.wav", "--timeline")
     assert {line["type"] for line in lines} == {"prediction", "prosody", "utterance"}

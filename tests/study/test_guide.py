@@ -79,6 +79,13 @@ def test_from_a_live_session_to_a_table_and_a_figure(microphone, speech):
     assert Path("figure.pdf").exists()
 
 
+def test_a_silent_file_is_a_group_without_speech():
+    silence = write_wav(Path("silence.wav"), np.zeros(16_000))
+    run("predict", str(silence), "--prosody", "--out", "results.jsonl")
+    (row,) = streamload.summarise("results.jsonl")
+    assert (row["participant"], row["state"], row["speech_s"]) == ("silence", "no_speech", 0)
+
+
 def test_a_timelines_summary_is_what_pandas_makes_of_its_windows(demo_clip):
     streamload.export(streamload.timeline(demo_clip), "timeline.csv")
     (summary,) = streamload.summarise("timeline.csv")

@@ -178,11 +178,27 @@ def test_bad_input_gives_one_line_and_writes_nothing(capsys, arguments, cause):
     assert set(Path().iterdir()) == before
 
 
-def test_a_cell_that_a_spreadsheet_lost_is_named():
-    table = pd.read_csv(results(({}, 0, 4, {})))
-    table.drop(columns="end_s").to_csv("r.csv", index=False)
-    with pytest.raises(InputError, match="line 2 has no end_s"):
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"end_s": None}, "no end_s"),
+        ({"type": "Total"}, "no type"),
+        ({"label": "cross"}, "no label"),
+    ],
+)
+def test_a_cell_that_editing_spoilt_is_named(edit, cause):
+    pd.read_csv(results(({}, 0, 4, {}))).assign(**edit).to_csv("r.csv", index=False)
+    with pytest.raises(InputError, match=f"line 2 has {cause}"):
         streamload.summarise("r.csv")
+
+
+def test_columns_added_to_results_can_make_groups():
+    table = pd.read_csv(results(({}, 0, 4, {}), ({}, 5, 6, {})))
+    table.assign(arm=["drug", "placebo"], day=[1, 2]).to_csv("r.csv", sep=";", decimal=",")
+    assert summed("r.csv", "arm,day", "arm", "day", "speech_s") == [
+        ("drug", "1", 4),
+        ("placebo", "2", 1),
+    ]
 
 
 def test_the_interval_is_students():
