@@ -30,9 +30,7 @@ def read_folder(folder: Path, label: str | None, pattern: NamePattern | None) ->
     else:
         dataset = Dataset(_label_folders(root, files, corpus, label))
         if label and not pattern and not any(row.value(label) for row in dataset.rows):
-            raise InputError(
-                f"{folder} has no labels, for want of a folder for each. {LAYOUT_HELP}"
-            )
+            raise InputError(f"{folder} has no labels: it has no folder for each. {LAYOUT_HELP}")
     rows = [
         replace(row, cells={"file": (folder / row.name).as_posix(), **row.columns})
         for row in dataset.rows

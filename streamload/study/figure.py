@@ -15,8 +15,8 @@ from streamload.corpora.spelling import heading_key
 from streamload.errors import InputError
 from streamload.features.prosody import MEASURES
 from streamload.outputs.exports.plot import COLOURS, PEOPLE_COLOURS, STYLE
-from streamload.outputs.exports.tables import OF_TURNS
-from streamload.study.summary import Row, Summary
+from streamload.outputs.exports.tables import OF_TURNS, Row
+from streamload.study.summary import Summary
 from streamload.text import printable
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def draw(summary: Summary, measures: Sequence[str], suffix: str) -> bytes:
         raise InputError(
             f"--plot shows 1 to {MOST_CONDITIONS} conditions, not {len(by_condition)}: change --by"
         )
-    people = list(dict.fromkeys(row["participant"] for own in by_condition.values() for row in own))
+    people = sorted({row["participant"] for own in by_condition.values() for row in own})
     panels = _panels(rows, summary.by, measures)
 
     def table(task: str, name: str) -> NDArray[np.float64]:
@@ -76,7 +76,7 @@ def draw(summary: Summary, measures: Sequence[str], suffix: str) -> bytes:
     names = [_cut(name, 28) for name in by_condition]
     level_inches = 0.6 + 0.07 * max(map(len, names)) * len(names)  # for names that are not slanted
     is_crowded = level_inches > 3.4
-    panel_inches = max(2.3, 0.9 + 0.34 * len(names) if is_crowded else level_inches)
+    panel_inches = max(2.6, 0.9 + 0.34 * len(names) if is_crowded else level_inches)
     across = min(len(panels), 2 if len(panels) == 4 else max(1, min(3, int(12 // panel_inches))))
     down = math.ceil(len(panels) / across)
     with rc_context(STYLE | PRINT_STYLE):

@@ -1,72 +1,22 @@
-"""Totals for each group of a study, weighted by time. Each moment of speech counts once."""
+"""A study's table: a row for each group and task."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from streamload.corpora.headings import SPEAKER
 from streamload.corpora.options import listed
-from streamload.corpora.spelling import heading_key, listing, value_key
+from streamload.corpora.spelling import heading_key, listing
 from streamload.errors import InputError
 from streamload.labels import in_order
 from streamload.names import distinct_names
-from streamload.outputs.exports.tables import OWN_PREFIX
-from streamload.study.conditions import Cells, Periods
-from streamload.study.records import Record, read_outline, read_records
+from streamload.outputs.exports.tables import OWN_PREFIX, Row
+from streamload.study.tally import Group, Session, Tally, Totals, manifest_key
 
 DECIMALS = 6
-# A window that pools several reaches back over pauses, but no more than this of it is new speech.
-MOST_NEW_S = 1.5
-NOT_AVERAGED = frozenset(("version", "seq", "time", "start_s", "end_s", "speech_s", "cluster"))
-SUMMED = ("speaking_s", "turns")
-TOLD = ("stream", "speaker", "baseline")  # the keys of a message that can make a group
 RESERVED = ("task", "state")  # headings of the table itself, which a marker may set too
-ANONYMOUS = re.compile(r"s\d+")  # such a voice is someone else in each stream
 
 File = str | PathLike[str]
-Row = dict[str, Any]
-Group = tuple[str, ...]
-
-
-class Sums(dict[str, float]):
-    def __missing__(self, name: str) -> float:
-        return 0
-
-
-@dataclass
-class Totals:
-    speech_s: float = 0.0
-    is_too_short: bool = False
-    answers: Sums = field(default_factory=Sums)  # weight by label, or `uncertain`
-    sums: Sums = field(default_factory=Sums)  # of weight times value
-    weights: Sums = field(default_factory=Sums)  # where the value is known
-    counts: Sums = field(default_factory=Sums)  # of `SUMMED`
-    episodes: Sums = field(default_factory=Sums)
-
-    def add(self, fields: Row, weight: float) -> None:
-        self.answers[fields.get("label") or "uncertain"] += weight
-        for name, value in fields.items():
-            if name in SUMMED and value is not None:
-                self.counts[name] += value
-            elif type(value) in (float, int) and name not in NOT_AVERAGED:
-                self.sums[name] += weight * value
-                self.weights[name] += weight
-
-    def __iadd__(self, other: "Totals") -> "Totals":
-        self.speech_s += other.speech_s
-        self.is_too_short |= other.is_too_short
-        for name in ("answers", "sums", "weights", "counts", "episodes"):
-            own = getattr(self, name)
-            own |= {key: own[key] + value for key, value in getattr(other, name).items()}
-        return self
-
-
-Cell = tuple[Group, str, str]  # a group, a participant, and a task or "" for prosody alone
 
 
 def summarise(results: File | Iterable[File], by: str | Iterable[str] = ()) -> list[Row]:
@@ -84,21 +34,17 @@ class Summary:
     def __init__(self, paths: Sequence[Path], by: Sequence[str]) -> None:
         if len({path.resolve() for path in paths}) < len(paths):
             raise InputError("a file is given twice, so its speech would count twice")
-        asked = {
-            heading_key(name): name
-            for each in by
-            for name in map(str.strip, each.split(","))
-            if name
-        }
-        tally = _Tally(list(asked) or ["participant", "condition"])
+        names = filter(None, map(str.strip, ",".join(by).split(",")))
+        asked = {heading_key(name): name for name in names}
+        tally = Tally(list(asked) or ["participant", "condition"])
         for path, name in zip(paths, distinct_names([path.stem for path in paths]), strict=True):
-            _Session(path, name, tally).read()
+            Session(path, name, tally).read()
         if not tally.totals:
             raise InputError(f"{listing(map(str, paths))}: there are no results to sum up")
         self._tally, self._headings = tally, {}
         for place, key in enumerate(tally.keys):
-            if _own(key) != key and _own(key) in tally.known:
-                self._headings[place] = _own(key)
+            if manifest_key(key) != key and manifest_key(key) in tally.known:
+                self._headings[place] = manifest_key(key)
             elif key in tally.known:
                 self._headings[place] = OWN_PREFIX + key if key in RESERVED else asked.get(key, key)
             elif key in asked and key != "task":  # each task has its own rows in any case
@@ -118,10 +64,11 @@ class Summary:
             merged[group, participant if by_participant else ""][task] += totals
         tasks = list(self._tally.labels) or [""]
         ranks = [{key: rank for rank, key in enumerate(each)} for each in self._tally.spellings]
+        order = {
+            each: [rank[key] for rank, key in zip(ranks, each[0], strict=True)] for each in merged
+        }
         rows = []
-        for group, who in sorted(
-            merged, key=lambda each: list(map(dict.__getitem__, ranks, each[0]))
-        ):
+        for group, who in sorted(merged, key=order.__getitem__):
             cells = {name: self._tally.spellings[i][group[i]] for i, name in self._headings.items()}
             cells |= {"participant": who} if by_participant else {}
             rows += [cells | self._figures(task, merged[group, who]) for task in tasks]
@@ -144,9 +91,8 @@ class Summary:
         if self._tally.is_live:
             figures["episodes"] = sum(own.episodes.values())
             figures |= {f"episodes_{name}": own.episodes[name] for name in self._tally.episodes}
-        state = (
-            "ok" if weight else "too_short" if own.is_too_short or prosody.weights else "no_speech"
-        )
+        is_too_short = own.is_too_short or prosody.weights  # prosody needs less speech than a model
+        state = "ok" if weight else "too_short" if is_too_short else "no_speech"
         rounded = {name: round(value, DECIMALS) for name, value in figures.items()}
         kept = {name: value for name, value in rounded.items() if name not in self.by}
         return {"task": task, "state": state, **kept}
@@ -155,137 +101,3 @@ class Summary:
     def _place(name: str) -> int:
         """The means of probabilities are the least read, so they come last."""
         return 2 if name.startswith("p_") else 1 if name.startswith("episodes") else 0
-
-
-def _own(key: str) -> str:
-    """A manifest's `task` outranks a result's. Its `speaker` gives way to voices told apart."""
-    return key if key == "speaker" else OWN_PREFIX + key
-
-
-class _Tally:
-    """What all the files have in common."""
-
-    def __init__(self, keys: list[str]) -> None:
-        self.keys = keys
-        self.totals: defaultdict[Cell, Totals] = defaultdict(Totals)
-        self.spellings: list[dict[str, str]] = [{"": ""} for _ in keys]  # by `value_key`
-        self.people: dict[str, str] = {}  # the same for participants
-        self.known: dict[str, None] = {}  # the columns that have a value somewhere
-        self.labels: dict[str, dict[str, None]] = {}  # by task
-        self.episodes: dict[str, None] = {}
-        self.is_live = False
-
-    def group(self, cells: Cells) -> Group:
-        group = []
-        for key, spellings in zip(self.keys, self.spellings, strict=True):
-            cell = cells.get(_own(key), cells.get(key, ""))
-            group.append(value_key(cell))
-            spellings.setdefault(group[-1], cell)
-        return tuple(group)
-
-
-class _Session:
-    """One file: its markers, and how far each of its streams has been counted."""
-
-    def __init__(self, path: Path, name: str, tally: _Tally) -> None:
-        markers, streams = read_outline(path)
-        self._path, self._name, self._tally = path, name, tally
-        self._periods, self._has_streams = Periods(markers), len(streams) > 1
-        self._counted_s: dict[tuple[object, ...], float] = {}
-        self._found: dict[tuple[object, ...], Cell] = {}
-
-    def read(self) -> None:
-        results, voices, streams = [], {}, {}
-        for marked in self._periods.settled():  # conditions keep their order, with speech or not
-            self._tally.group(marked)
-        for record in read_records(self._path, self._tally.keys):
-            fields, kind = record.fields, record.fields["type"]
-            if "task" in fields:
-                labels = self._tally.labels.setdefault(fields["task"], {})
-                labels |= {name[2:]: None for name in fields if name.startswith("p_")}
-            self._tally.is_live |= kind in ("prediction", "utterance", "episode")
-            if kind == "result":
-                results.append((self._cell(record, self._periods.at(0)), record))
-            elif kind in ("prediction", "utterance", "prosody"):
-                voices[fields["stream"], fields.get("speaker"), fields.get("baseline")] = record
-                self._add_live(record)
-            elif kind == "episode" and fields["phase"] == "start":
-                self._tally.episodes[fields["name"]] = None
-                cell = self._cell(record, self._periods.at(fields.get("time", 0)))
-                self._tally.totals[cell].episodes[fields["name"]] += 1
-            elif kind == "status":
-                streams[fields["stream"]] = record
-        for cell, record in sorted(results, key=lambda each: each[1].fields["start_s"]):
-            self._add_result(cell, record)
-        silent = [streams[name] for name in streams if name not in {voice[0] for voice in voices}]
-        self._add_empty([*voices.values(), *silent])
-
-    def _add_live(self, record: Record) -> None:
-        """An utterance adds only the speech that none of its predictions covered."""
-        fields = record.fields
-        if (new_s := self._new_s(fields, fields.get("run"))) < fields["end_s"] - fields["start_s"]:
-            new_s = new_s if fields["type"] == "utterance" else min(new_s, MOST_NEW_S)
-        for marked, part_s in self._periods.split(fields.get("time", 0), new_s):
-            totals = self._tally.totals[self._cell(record, marked)]
-            totals.add(fields, part_s)
-            totals.speech_s += part_s
-
-    def _add_result(self, cell: Cell, record: Record) -> None:
-        fields, totals = record.fields, self._tally.totals[cell]
-        length_s = fields["end_s"] - fields["start_s"]
-        if fields["state"] in ("no_speech", "too_short"):
-            totals.is_too_short |= fields["state"] == "too_short"
-        elif not length_s:  # a row of a feature table has no time, so each counts alike
-            totals.add(fields, 1)
-        else:
-            share = self._new_s(fields, cell, record.cells.get("file")) / length_s
-            speech_s = share * (fields.get("speech_s") or length_s)
-            totals.add(fields, speech_s)
-            totals.speech_s += speech_s
-
-    def _new_s(self, fields: Row, *within: object) -> float:
-        """How much of a span lies beyond those before it."""
-        key = fields["stream"], fields.get("task"), fields.get("speaker"), *within
-        start_s = max(fields["start_s"], self._counted_s.get(key, 0))
-        self._counted_s[key] = max(start_s, fields["end_s"])
-        return self._counted_s[key] - start_s
-
-    def _add_empty(self, voices: Iterable[Record]) -> None:
-        """A condition in which nobody spoke is a group too."""
-        for record, marked in product(voices, self._periods.settled()):
-            if all(marked.get(key) for key in self._tally.keys if key in self._periods.columns):
-                self._tally.totals[self._cell(record, marked)] += Totals()
-
-    def _cell(self, record: Record, marked: Cells) -> Cell:
-        fields = record.fields
-        told = [fields.get(key) or "" for key in TOLD]
-        key = (id(marked), fields.get("task"), *told, *record.cells.items())
-        if key not in self._found:
-            cells = {
-                "log": self._name,
-                **dict(zip(TOLD, told, strict=True)),
-                **marked,
-                **record.cells,
-            }
-            cells["participant"] = self._participant(cells, {**marked, **record.cells})
-            cells["speaker"] = cells["speaker"] or next(filter(None, map(cells.get, SPEAKER)), "")
-            who = self._tally.people.setdefault(
-                value_key(cells["participant"]), cells["participant"]
-            )
-            self._tally.known |= {name: None for name, cell in cells.items() if cell}
-            self._found[key] = (
-                self._tally.group(cells),
-                who,
-                fields.get("task", ""),
-            )
-        return self._found[key]
-
-    def _participant(self, cells: Cells, own: Cells) -> str:
-        """Whom the user named or, failing that, whose recording or log it is."""
-        if named := next(filter(None, map(own.get, ("participant", *SPEAKER))), None):
-            return named
-        if cells["speaker"] and not ANONYMOUS.fullmatch(cells["speaker"]):
-            return cells["speaker"]
-        log = "" if "file" in own else self._name
-        stream = cells["stream"] if self._has_streams or not log else ""
-        return "/".join(filter(None, [log, stream, cells["speaker"]]))
