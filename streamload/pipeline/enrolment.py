@@ -51,7 +51,7 @@ def _reference(model: Model, baseline: Baseline) -> Reference | None:
     """The baseline is cut like any recording, so it suits a model of any window length."""
     windows, head = file_windows(baseline.frames, model.spec.window_frames), model.ensemble.labels
     if not windows:
-        cause = f"it needs {model.spec.window_s / 2:g} s of talk without a long break: enrol again"
+        cause = f"it needs {model.spec.window_s / 2:g} s of speech: enrol again"
     elif model.ensemble.relative or (head and head.decision.enrolment_share):
         return calibrate(model, windows)
     elif model.spec.resting_label is None:

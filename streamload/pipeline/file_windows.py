@@ -7,16 +7,47 @@ from streamload.features.window import WINDOW_FRAMES, Window
 from streamload.frontend.frames import Frames
 from streamload.pipeline.frame_buffer import FrameBuffer
 from streamload.pipeline.gate import PAUSE_FRAMES, Gate, Span
-from streamload.pipeline.live_windows import SHORTEST_FRAMES, longest_span, speech_frames
+from streamload.pipeline.live_windows import SHORTEST_FRAMES
+from streamload.pipeline.long_windows import Phrases, is_overstretched, longest_span, speech_frames
+
+
+class _Pooler:
+    """Groups tiles into windows of one length. A group with too little speech is dropped."""
+
+    def __init__(self, length: int) -> None:
+        self._length, self._phrases = length, Phrases()
+        self._pooled: Window | None = None
+
+    def add(self, tile: Window, buffer: FrameBuffer) -> Iterator[tuple[int, Window]]:
+        if self._length == WINDOW_FRAMES:
+            yield self._length, tile
+            return
+        if self._pooled:
+            is_full = self._is_enough() and tile.stop - self._pooled.start > self._length
+            if is_full or is_overstretched([*self._pooled.parts, tile], self._length):
+                yield from self.flush()
+        self._pooled = self._phrases.pool([*self._parts, tile], buffer)
+
+    def flush(self) -> Iterator[tuple[int, Window]]:
+        if self._pooled and self._is_enough():
+            yield self._length, self._pooled
+        self._pooled = None
+
+    @property
+    def _parts(self) -> tuple[Window, ...]:
+        return self._pooled.parts if self._pooled else ()
+
+    def _is_enough(self) -> bool:
+        return speech_frames(self._parts) >= self._length // 2
 
 
 class FileCutter:
     """Cuts one recording, for each of the window `lengths` that models ask for."""
 
     def __init__(self, lengths: Iterable[int] = (WINDOW_FRAMES,)) -> None:
-        self._groups: dict[int, list[Window]] = {length: [] for length in lengths}
+        self._poolers = {length: _Pooler(length) for length in lengths}
         self.buffer = FrameBuffer(
-            longest_span(max(self._groups)) + 2 * WINDOW_FRAMES + 2 * PAUSE_FRAMES
+            longest_span(max(self._poolers)) + 2 * WINDOW_FRAMES + 2 * PAUSE_FRAMES
         )
         self._gate = Gate()
         self._covered = 0
@@ -30,12 +61,10 @@ class FileCutter:
                 yield from self._finish(stretch)
             if self._gate.opened is not None:
                 yield from self._advance(Span(self._gate.opened, self._gate.speech_end))
-            # Nothing still to come can join a group that a window's length has passed by.
-            earliest = self._covered if self._gate.opened is not None else self.buffer.now
-            yield from self._release(reach=earliest - PAUSE_FRAMES)
         for stretch in self._gate.flush():
             yield from self._finish(stretch)
-        yield from self._release(reach=float("inf"))
+        for pooler in self._poolers.values():
+            yield from pooler.flush()
 
     def _advance(self, stretch: Span) -> Iterator[tuple[int, Window]]:
         """Cut whole tiles, but leave enough that the stretch does not end in a scrap."""
@@ -55,23 +84,9 @@ class FileCutter:
             yield from self._tile(start, stop)
 
     def _tile(self, start: int, stop: int) -> Iterator[tuple[int, Window]]:
-        yield from self._release(reach=stop)
         tile, self._covered = self.buffer.window(start, stop), stop
-        for length, group in self._groups.items():
-            if length == WINDOW_FRAMES:
-                yield length, tile
-            else:
-                group.append(tile)
-
-    def _release(self, reach: float) -> Iterator[tuple[int, Window]]:
-        """Pool each group of tiles that would grow too long by reaching to frame `reach`."""
-        for length, group in self._groups.items():
-            is_enough = speech_frames(group) >= length // 2
-            if group and reach - group[0].start > (length if is_enough else longest_span(length)):
-                start, stop, parts = group[0].start, group[-1].stop, tuple(group)
-                group.clear()
-                if is_enough:
-                    yield length, self.buffer.window(start, stop, parts)
+        for pooler in self._poolers.values():
+            yield from pooler.add(tile, self.buffer)
 
 
 def file_windows(frames: Frames, length: int = WINDOW_FRAMES) -> list[Window]:

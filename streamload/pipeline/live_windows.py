@@ -1,13 +1,14 @@
 """Live windows: the last 3 s of a stretch of speech, every 0.5 s of the stream's own clock."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 from streamload.features.window import HOP_FRAMES, WINDOW_FRAMES, Window
 from streamload.frontend.frames import Frames
 from streamload.pipeline.frame_buffer import FrameBuffer
 from streamload.pipeline.gate import PAUSE_FRAMES, Gate, Span
+from streamload.pipeline.long_windows import Phrases, is_overstretched, longest_span, speech_frames
 
 FIRST_WINDOW_FRAMES = 100  # predictions begin this far into a stretch
 SHORTEST_FRAMES = 50  # a shorter stretch says too little to score
@@ -70,17 +71,6 @@ class LiveCutter:
         return self.buffer.window(max(opened, stop - WINDOW_FRAMES), stop)
 
 
-def longest_span(length: int) -> int:
-    """How far a window may reach to gather its speech, so that sentences with gaps are scored."""
-    return length * 3 // 2
-
-
-def speech_frames(parts: Sequence[Window]) -> int:
-    """How many frames these windows cover, without the silence between them."""
-    overlap = sum(max(0, before.stop - after.start) for before, after in pairwise(parts))
-    return sum(part.size for part in parts) - overlap
-
-
 class LivePooler:
     """Turns each 3 s window into one of `length` frames that ends with it."""
 
@@ -88,6 +78,7 @@ class LivePooler:
         self._length = length
         self._shortest = length // 2 if shortest is None else shortest
         self._parts: list[Window] = []
+        self._phrases = Phrases()
 
     def add(self, window: Window, buffer: FrameBuffer) -> Window | None:
         """None until there are `shortest` frames of speech: by default, half the length."""
@@ -96,14 +87,15 @@ class LivePooler:
         self._parts.append(window)
         while self._can_drop_oldest():
             del self._parts[0]
-        if not self._is_enough(self._parts):
-            return None
-        return buffer.window(self._parts[0].start, window.stop, tuple(self._parts))
+        if not self._shortest:  # it never reaches back, so every silence within it is a pause
+            return buffer.window(self._parts[0].start, window.stop, tuple(self._parts))
+        pooled = self._phrases.pool(self._parts, buffer)
+        return pooled if self._is_enough(self._parts) else None
 
     def _can_drop_oldest(self) -> bool:
         span = self._parts[-1].stop - self._parts[0].start
         is_spare = span > self._length and self._is_enough(self._parts[1:])
-        return is_spare or span > longest_span(self._length)
+        return is_spare or is_overstretched(self._parts, self._length)
 
     def _is_enough(self, parts: Sequence[Window]) -> bool:
         return not self._shortest or speech_frames(parts) >= self._shortest

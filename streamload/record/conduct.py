@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
 
+from streamload import baselines
 from streamload.errors import InputError
-from streamload.names import check_name
+from streamload.names import check_name, distinct_names
 from streamload.record import protocol
 from streamload.record.guide import Guide
 from streamload.record.session import (
@@ -54,9 +55,21 @@ def conduct(
             guide.say(f"\n{_progress(session)} Run the same command to resume.")
 
     path = folder / MANIFEST_FILE
-    train = ["streamload", "train", str(path), "--label", task, "--out", f"my_{task}"]
-    guide.say(f"\nThe session is complete. To make a model:\n{shlex.join(train)}", wrap=False)
+    steps = "\n".join(shlex.join(["streamload", *step]) for step in _next_steps(session, path))
+    guide.say(f"\nThe session is complete. To make a model and hear it live:\n{steps}", wrap=False)
     return path
+
+
+def _next_steps(session: Session, manifest: Path) -> list[list[str]]:
+    """A load model judges a speaker against a baseline, which the blocks at rest supply."""
+    task, model = session.plan.task, f"my_{session.plan.task}"
+    (name,) = distinct_names([session.speaker], baselines.names())
+    at_rest = session.takes_at_rest()[: max(2, int(baselines.MOST_S // session.plan.take_s))]
+    return [
+        ["train", str(manifest), "--label", task, "--out", model],
+        ["enrol", name, *map(str, at_rest)],
+        ["run", "--model", model, "--speaker", name],
+    ]
 
 
 def _check(folder: Path, speaker: str, take_s: float | None) -> None:

@@ -57,6 +57,9 @@ class Session:
             (n, block) for n, block in enumerate(self.plan.blocks, 1) if not self._wav(n).exists()
         ]
 
+    def takes_at_rest(self) -> list[Path]:
+        return [self._wav(n) for n, block in enumerate(self.plan.blocks, 1) if block.level == "low"]
+
     def save(self, block_number: int, samples: Floats, pulse_bpm: int | None = None) -> None:
         """The audio gets its name last, so a block is never done without being listed."""
         path, block = self._wav(block_number), self.plan.blocks[block_number - 1]

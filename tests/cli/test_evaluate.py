@@ -22,7 +22,8 @@ def run(capsys, recwarn, monkeypatch):
 def attempt(run, tmp_path):
     def with_rows(command, rows, *options, label="load"):
         data = write_rows(tmp_path / "data.csv", rows)
-        return run(command, data, "--label", label, "--out", tmp_path / "out", *options)
+        out = () if "--out" in options else ("--out", tmp_path / "out")
+        return run(command, data, "--label", label, *out, *options)
 
     return with_rows
 

@@ -75,10 +75,18 @@ def test_two_models_cannot_share_a_topic(copy):
         load_all(["emotion", copy])
 
 
-@pytest.mark.parametrize("task", ["cognitive_load", "physical_load"])
-def test_a_task_without_a_model_says_how_to_get_one(task):
+def test_a_task_without_a_model_says_how_to_get_one():
     with pytest.raises(InputError, match="streamload record"):
-        load(task)
+        load("cognitive_load")
+
+
+def test_the_shipped_load_model_does_not_hide_a_users_own(table_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "physical_load").mkdir()
+    assert load("physical_load").spec.values == ["physical_load"]
+    save(table_model, tmp_path / "physical_load", "card")
+    with pytest.warns(UserWarning, match="your own model"):
+        assert load("physical_load").spec.measures == table_model.spec.measures
 
 
 @pytest.mark.parametrize("name", [*FILES, "model.json"])

@@ -1,13 +1,17 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamload.frontend.frames import FRAME
+from streamload.features.prosody import measure
+from streamload.frontend.analyser import analyse
+from streamload.frontend.frames import FRAME, RATE_HZ
 from streamload.pipeline.file_windows import FileCutter, file_windows
 from streamload.pipeline.gate import Span, stretches
-from streamload.pipeline.live_windows import Ended, LiveCutter, live_windows, longest_span
+from streamload.pipeline.live_windows import Ended, LiveCutter, live_windows
+from streamload.pipeline.long_windows import LONGEST_PAUSE_FRAMES, REACH, longest_span
 from support.chunking import chunked, cuts
 
 
@@ -21,6 +25,15 @@ def talk(*lengths):
 
 def spans(windows):
     return [(window.start, window.stop) for window in windows]
+
+
+def covered(window):
+    """The numbers of the frames from its first part to its last, but for the breaks."""
+    frames = np.arange(window.start, window.stop)
+    for before, after in pairwise(window.parts):
+        if after.start - before.stop > LONGEST_PAUSE_FRAMES:
+            frames = frames[(frames < before.stop) | (frames >= after.start)]
+    return frames
 
 
 talks = st.lists(st.integers(1, 80) | st.integers(1, 3500), min_size=2, max_size=8)
@@ -70,6 +83,19 @@ def test_a_long_window_reaches_further_only_for_the_speech_that_it_lacks():
         assert max(window.size for window in cut(talk(20, 4000), 1200)) == 1200
 
 
+def test_sparse_phrases_fill_a_long_window_and_their_breaks_are_no_pauses(speech):
+    phrase, silence = speech[RATE_HZ : 4 * RATE_HZ], np.zeros(12 * RATE_HZ, np.float32)
+    frames = analyse(np.tile(np.r_[phrase, silence], 4))
+    alone = measure(frames[:400])
+    tiles, live = file_windows(frames, 1200), live_windows(frames, 1200)
+    assert 600 <= sum(window.size for window in tiles) <= sum(s.size for s in stretches(frames))
+    assert {window.stop // 1500 for window in live} >= {2, 3}
+    for window in tiles:
+        assert window.prosody["pause_ratio"] == pytest.approx(alone["pause_ratio"], abs=0.03)
+        assert window.prosody["pause_max_s"] == pytest.approx(alone["pause_max_s"], abs=0.05)
+    assert max(window.prosody["pause_max_s"] for window in live) < 1
+
+
 @given(talks, st.sampled_from([1200, 3000]))
 def test_half_of_a_long_windows_length_is_speech(runs, length):
     frames = talk(*runs)
@@ -94,11 +120,12 @@ def test_any_chunking_gives_the_same_tiles_with_the_right_frames(runs, fractions
     assert spans(windows) == spans(file_windows(frames, length))
     for window in windows:
         assert window.size <= longest_span(length)
-        assert np.array_equal(window.frames["level_db"], np.arange(window.start, window.stop))
+        assert np.array_equal(window.frames["level_db"], covered(window))
 
 
 @given(talks, lengths)
 def test_live_windows_hold_the_right_frames_and_their_history(runs, length):
     for window in live_windows(talk(*runs), length):
-        expected = np.arange(window.start - 50, window.stop).clip(0)
+        expected = np.r_[window.start - 50 : window.start, covered(window)].clip(0)
+        assert window.stop - window.start <= REACH * length
         assert np.array_equal(window.context["level_db"], expected)

@@ -2,7 +2,7 @@ import numpy as np
 
 from streamload.corpora import load
 from streamload_tools.studies import exertion
-from streamload_tools.studies.exertion import WINDOW_S, read_exertion, runs_between, windows
+from streamload_tools.studies.exertion import read_exertion, runs_between
 
 
 def test_marks_may_overlap_and_short_ones_are_no_pauses():
@@ -10,16 +10,10 @@ def test_marks_may_overlap_and_short_ones_are_no_pauses():
     assert runs_between(marks) == [(1, 6), (8, 10)]
 
 
-def test_windows_grow_and_then_slide():
-    spans = [(runs[0][0], runs[-1][1]) for runs in windows([(0, 3), (4, 21)])]
-    assert spans[0] == (0, WINDOW_S / 2)
-    assert spans[-1] == (21 - WINDOW_S, 21)
-
-
 def test_the_printed_table_reads_back_with_every_clip(corpora, tmp_path, capsys):
     exertion.main(corpora / "exertion")
     (path := tmp_path / "exertion.csv").write_text(capsys.readouterr().out)
     table = load([path], label="physical_load")
-    whole = read_exertion(corpora / "exertion", lambda runs: [runs])
+    whole = read_exertion(corpora / "exertion")
     assert (len(table), len(set(table.groups))) == (389, 58)
     np.testing.assert_array_equal(table.features, whole.features)

@@ -13,6 +13,7 @@ from streamload_tools.training.windows import Mask, Windows
 # Probabilities place a clip among the labels, and a regression tells a strong take from a mild one.
 REGRESSION_SHARE = 0.6
 PENALTY = 0.008  # as a share of the components' whole variance
+FEW_CLIPS = 1200  # with fewer, the penalty grows in proportion
 ORDINARY_WEIGHT = 0.2  # of all ordinary speech, against all labelled speech
 CORPUS_WEIGHT = 3.0  # of each corpus's mean at rest, so that no microphone has a mood of its own
 # Strangers' values spread less than held-out speakers' do, and tanh narrows them further.
@@ -63,7 +64,8 @@ def _regression(
     weights = np.where(is_ordinary, ORDINARY_WEIGHT / max(is_ordinary.sum(), 1), 1 / labelled)
     at_rest = windows.labels == resting
     means, wanted = (_corpus_means(each, windows, at_rest) for each in (components, targets))
-    return Ridge(PENALTY * components.var(axis=0).sum() + 1e-6).fit(
+    penalty = PENALTY * max(1, FEW_CLIPS / len(set(windows.clips)))
+    return Ridge(penalty * components.var(axis=0).sum() + 1e-6).fit(
         np.concatenate((components, means)),
         np.concatenate((targets, wanted)),
         np.pad(weights, (0, len(means)), constant_values=CORPUS_WEIGHT),

@@ -28,7 +28,7 @@ from streamload_tools.training.decision import fit_decision, fit_novelty
 from streamload_tools.training.derived import fit_derivation
 from streamload_tools.training.prior import everyday_prior, own_prior
 from streamload_tools.training.regression import fit_values
-from streamload_tools.training.relative import against_baselines, zeroed
+from streamload_tools.training.relative import against_baselines, for_changes, zeroed
 from streamload_tools.training.splits import InnerFolds
 from streamload_tools.training.windows import Indices, Mask, Windows
 
@@ -156,6 +156,8 @@ def _fit_classifiers(
         blend = fit_blend(said[labelled], held.labels, count)
         blend = Blend(blend.weights / temperature, blend.bias / temperature)
         decision = fit_decision(clips, logits, resting, seed)
+        if goal.baseline_share == 1 and resting is not None:
+            decision = for_changes(decision, logits[clips.labels == resting], resting)
         prior = own_prior(training.labels[training.in_result], decision.thresholds)
         if resting is not None and scored.is_ordinary.any():
             corpora = scored[~labelled].of_rows("corpus")

@@ -7,12 +7,16 @@ import numpy as np
 
 from streamload.corpora import Dataset
 from streamload.errors import InputError
+from streamload.frontend.frames import Floats
 from streamload.models.ensemble import Ensemble
+from streamload.models.score import softmax
 from streamload.models.scoring import mean_features
+from streamload.models.stages import Decision
 from streamload_tools.options import Options
 from streamload_tools.training.windows import Mask, Windows
 
 BASELINE_SHARE = 0.65  # a few seconds give a noisy mean, so not all of it is taken off
+FALSE_SHARE = 0.05  # of clips at rest that may be called loaded
 BASELINE_FRAMES = (500, 1500)  # as short and as long as users' baselines
 
 
@@ -28,6 +32,17 @@ def baseline_share(dataset: Dataset, options: Options, resting: str | None) -> f
         return 1 if options.relative else 0
     calm = Counter(row.person for row in dataset.rows if row.label == resting)
     return 1 if all(row.person and calm[row.person] >= 2 for row in dataset.rows) else 0
+
+
+def for_changes(decision: Decision, at_rest: Floats, resting: int) -> Decision:
+    """A baseline is rest, so that label needs only even odds, and any other needs to be rare there.
+
+    `at_rest` are the held-out logits of clips at rest. No threshold is raised.
+    """
+    probabilities, is_resting = softmax(at_rest), np.arange(at_rest.shape[1]) == resting
+    rare = np.quantile(probabilities[:, ~is_resting].max(axis=1), 1 - FALSE_SHARE)
+    enough = np.where(is_resting, 0.5, max(rare, 0.5)).astype(np.float32)
+    return replace(decision, thresholds=np.minimum(decision.thresholds, enough))
 
 
 def zeroed(relative: Ensemble) -> Ensemble:
