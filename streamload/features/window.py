@@ -12,7 +12,7 @@ WINDOW_FRAMES = 300  # the most that the encoder and the HMMs see at once
 HOP_FRAMES = 50
 HISTORY_FRAMES = 50  # how far before a window its frames' features may look
 # Raise this whenever the same sound gives other frames, prosody measures or frame features.
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 
 @dataclass(eq=False)

@@ -10,7 +10,7 @@ LONGEST_S = 600
 class EpisodeRule(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """When an episode starts and ends."""
 
-    arousal: float = 0.45  # from here up, arousal is high
+    arousal: float = 0.62  # from here up, arousal is high
     hold_s: float = 2.0  # this much speech must show a label, or high arousal, to start one
     release_s: float = 4.0  # it ends after this long without, in speech or in silence
 

@@ -7,7 +7,7 @@ from streamload.features.window import FEATURES_VERSION
 from streamload.frontend.analyser import analyse
 
 # The demo clip's sums of logarithms: of its prosody measures, and of its frame features' spreads.
-KNOWN = {1: (17.40, 73.56)}
+KNOWN = {2: (17.40, 73.56)}
 
 
 def test_a_change_to_the_features_raises_their_version(speech):

@@ -12,7 +12,7 @@ RESTING_SHARE = 0.77  # of the probability, on average, in everyday speech
 # The share of single windows, altered ones included, that may get another label in the worst
 # everyday corpus. Live, steadying and the caution of the first seconds remove over half of those.
 FALSE_SHARE, RELATIVE_FALSE_SHARE = 0.08, 0.06
-RESTING_THRESHOLD, LEAST_THRESHOLD = 0.5, 0.4
+RESTING_THRESHOLD, LEAST_THRESHOLD = 0.45, 0.4
 FEWEST_WINDOWS = 100  # a corpus with fewer says too little about its rarest twentieth
 EVEN_WITHIN = 1.1
 STEPS = 100
