@@ -15,7 +15,7 @@ from streamload.audio import EACH, Channel, parse_channel, sources
 from streamload.audio.sources import InputOptions, SampleType, SourceSpec
 from streamload.daemon.protocol import Add, Scoring
 from streamload.errors import InputError, StreamloadWarning
-from streamload.models.shipped import SHIPPED, SPEC_FILE
+from streamload.models.shipped import is_shipped
 from streamload.names import check_name
 from streamload.paths import config_dir
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
@@ -197,8 +197,8 @@ def anchor_source(text: str, folder: Path) -> str:
 
 
 def anchor_model(model: str, folder: Path) -> str:
-    """A model's folder as an absolute path. A shipped name stays, as it wins over a folder."""
-    if Path(model).name == model and (SHIPPED / model / SPEC_FILE).is_file():
+    """A model's folder as an absolute path. The name of a shipped model stays."""
+    if is_shipped(model, folder):
         return model
     path = folder.absolute() / Path(model).expanduser()
     return str(path) if path.is_dir() or Path(model).name != model else model

@@ -27,6 +27,13 @@ def test_a_folder_of_recordings_does_not_hide_the_shipped_model_of_its_name(tmp_
     assert settings.load(file).model == ["emotion", str(tmp_path / "emotion")]
 
 
+def test_a_users_own_model_wins_over_a_shipped_one_of_its_name(tmp_path):
+    assert settings.anchor_model("physical_load", tmp_path) == "physical_load"
+    (own := tmp_path / "physical_load").mkdir()
+    (own / "model.json").write_text("{}")
+    assert settings.anchor_model("physical_load", tmp_path) == str(own)
+
+
 def test_run_reads_the_default_file():
     settings.default_file().write_text('source = "booth=-"\nrate = 8000\n')
     last = bodies(cli("run", "--json", input=bytes(16_000)).stdout)[-1]
