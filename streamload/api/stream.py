@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from streamload import baselines
 from streamload.api.analysis import Analysis, ModelName
 from streamload.api.audio import as_samples
+from streamload.api.speakers import VoicesChoice, choose_voices
 from streamload.api.threads import one_blas_thread
 from streamload.audio.resample import Conditioner, Samples
 from streamload.errors import InputError
@@ -23,7 +25,9 @@ BATCH_FRAMES = 10
 
 
 class Stream:
-    """One speaker's audio, a chunk at a time. The size of the chunks changes no result.
+    """Live audio, a chunk at a time. The size of the chunks changes no result.
+
+    It is one person's unless `voices` gives a count of people, "auto" or enrolled names.
 
     >>> stream = Stream(48_000)
     >>> for chunk in chunks:
@@ -38,12 +42,14 @@ class Stream:
         *,
         model: ModelName | Sequence[ModelName] = "emotion",
         speaker: str | None = None,
+        voices: VoicesChoice = None,
         speaking_task: str | None = None,
+        prior: str = "everyday",
         channel: int | None = None,
         episodes: EpisodeRule = DEFAULT_RULE,
         name: str = "stream",
     ) -> None:
-        analysis = Analysis.of(model, speaker, speaking_task)
+        analysis = Analysis.of(model, speaker, speaking_task, prior=prior)
         self._conditioner = Conditioner(rate_hz, channel)
         self._analyser = Analyser()
         with one_blas_thread:
@@ -51,6 +57,7 @@ class Stream:
                 check_name(name, "stream"),
                 analysis.models(),
                 baseline=analysis.baseline,
+                voices=choose_voices(voices, speaker=speaker),
                 episodes=episodes,
             )
         self._held: list[Floats] = []
@@ -74,6 +81,11 @@ class Stream:
         self._samples_to_batch = self._samples_to_batch % batch_samples or batch_samples
         with one_blas_thread:
             return self._process()
+
+    def use(self, speaker: str | None) -> None:
+        """Compare with this enrolled baseline, or with none, from the next window on."""
+        with one_blas_thread:
+            self._stream.use_baseline(None if speaker is None else baselines.load(speaker))
 
     def flush(self) -> list[Message]:
         """End the stream, and with it any utterance under way."""

@@ -48,6 +48,11 @@ class LiveCutter:
     def flush(self) -> Iterator[Ended]:
         yield from self._end(self._gate.flush())
 
+    def cut(self) -> Iterator[Ended]:
+        """End the utterance here, and let no later window reach back past this frame."""
+        yield from self.flush()
+        self._gate = Gate(self.buffer.now)
+
     def _hop(self, now: int) -> Iterator[Window | Ended]:
         opened = self._gate.opened
         if opened is None or now - opened < FIRST_WINDOW_FRAMES:

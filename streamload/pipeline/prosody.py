@@ -6,23 +6,51 @@ So a baseline is always measured in spans like those that it is compared with.
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from streamload.features.pauses import pause_measures, speech_runs, spoken
 from streamload.features.prosody import MEASURES, measure, semitones
 from streamload.features.window import Window
-from streamload.frontend.frames import Frames, seconds
+from streamload.frontend.frames import FRAMES_PER_S, Frames, no_frames, seconds
 from streamload.messages import Prosody
+from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Stamp
 from streamload.pipeline.gate import stretches
 from streamload.pipeline.live_windows import live_windows
 
 PROSODY_FRAMES = 600  # long enough to hold a pause or two, short enough to follow the speaker
+PART_FRAMES = 600 * FRAMES_PER_S  # a longer recording is measured in parts
 MOST_SPANS = 80  # more would slow a stream's start, and hardly move the mean
 DECIMALS = 3
 
 Measures = dict[str, float]
+
+
+def of_recording(
+    turns: Sequence[Frames], start: int, baseline: Baseline | None, stamp: Stamp
+) -> Prosody:
+    """One person's `turns`, joined. The end of a turn ends a run, and begins no pause."""
+    frames = np.concatenate([no_frames(), *turns])
+    measures = measure(frames)
+    if len(turns) > 1 and not math.isnan(measures["run_mean_s"]):
+        masks = np.split(spoken(frames), np.cumsum([len(turn) for turn in turns[:-1]]))
+        if runs := [run for mask in masks for run in speech_runs(mask)]:
+            lengths = np.cumsum([0, *(end_s - start_s for start_s, end_s in runs)]).tolist()
+            apart = pause_measures(list(pairwise(lengths)))
+            measures |= {name: apart[name] for name in apart if name.startswith("run_")}
+    name = baseline.name if baseline else None
+    return Prosody(
+        **stamp,
+        start_s=seconds(start),
+        end_s=seconds(start + len(frames)),
+        **_published(measures),
+        vs_baseline=_published(recording_changes(frames, baseline.frames)) if baseline else None,
+        speaker=name,
+        baseline=name,
+    )
 
 
 def report(window: Window, vs_baseline: Measures | None, stamp: Stamp) -> Prosody:

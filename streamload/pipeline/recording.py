@@ -21,7 +21,7 @@ Prefetcher = Callable[[Callable[[Any], None]], AbstractContextManager[Callable[[
 """Given a function, it passes items on in order, having perhaps called it on other threads."""
 
 
-def _no_threads(_: Callable[[Any], None]) -> AbstractContextManager[Callable[[Any], Any]]:
+def no_threads(_: Callable[[Any], None]) -> AbstractContextManager[Callable[[Any], Any]]:
     return nullcontext(iter)
 
 
@@ -32,7 +32,7 @@ def classify(
     name: str,
     baseline: Baseline | None = None,
     time: float = 0.0,
-    prefetcher: Prefetcher = _no_threads,
+    prefetcher: Prefetcher = no_threads,
 ) -> list[Result]:
     """One result for each model. `time` is when the recording began."""
     extractor = FeatureExtractor()
@@ -74,10 +74,17 @@ def timeline(
     baseline: Baseline | None = None,
     episodes: EpisodeRule = DEFAULT_RULE,
     time: float = 0.0,
-    prefetcher: Prefetcher = _no_threads,
+    prefetcher: Prefetcher = no_threads,
 ) -> Iterator[Message]:
     """What the daemon would publish for a recording that began at `time`, but for its status."""
-    stream, count = Stream(name, models, baseline=baseline, episodes=episodes), 0
+    stream = Stream(name, models, baseline=baseline, episodes=episodes)
+    return played(chunks, stream, time, prefetcher)
+
+
+def played(
+    chunks: Iterable[Frames], stream: Stream, time: float = 0.0, prefetcher: Prefetcher = no_threads
+) -> Iterator[Message]:
+    count = 0
     with prefetcher(stream.embed_ahead) as ahead:
         for frames in chunks:
             count += len(frames)

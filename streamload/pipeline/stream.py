@@ -1,7 +1,10 @@
 """One live stream: it finds the speech in its frames, and hands that to its speaker."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
 
+from streamload.errors import InputError
 from streamload.features.window import Window
 from streamload.frontend.frames import FRAMES_PER_S, Frames, seconds
 from streamload.messages import Message
@@ -16,13 +19,21 @@ from streamload.pipeline.gate import PAUSE_FRAMES
 from streamload.pipeline.live_windows import Ended, LiveCutter
 from streamload.pipeline.speaker import Speaker
 
+if TYPE_CHECKING:
+    from streamload.pipeline.voices import Labeller, Voices
+
 LONGEST_FRAMES = round(LONGEST_WINDOW_S * FRAMES_PER_S)
 
 Events = Iterable[Window | Ended]
+Ahead = Callable[[Events], Events]
 
 
 class Stream:
-    """Frames in, messages out. They never depend on another stream, or on the chunking."""
+    """Frames in, messages out. They never depend on another stream, or on the chunking.
+
+    All speech is one person's, who may have a `baseline`, unless there are `voices`. These are
+    told apart as they come, unless a `labeller` knows better.
+    """
 
     def __init__(
         self,
@@ -30,14 +41,23 @@ class Stream:
         models: Sequence[Model],
         *,
         baseline: Baseline | None = None,
+        voices: "Voices | None" = None,
+        labeller: "Labeller | None" = None,
         episodes: EpisodeRule = DEFAULT_RULE,
         first_frame: int = 0,
     ) -> None:
         self.envelopes = Envelopes(name)
         self.episodes = Episodes(models, episodes, self._stamp)
+        self._models = models
         self._cutter = LiveCutter(LONGEST_FRAMES, first_frame)
         self._extractor = FeatureExtractor()
-        self._speaker = Speaker(models, baseline, self._extractor, self._stamp)
+        self._labeller = labeller or (voices.tracker() if voices else None)
+        if self._labeller:
+            self._labeller.skip_to(first_frame)
+        known = {each.name: each for each in voices.enrolled} if voices else {None: baseline}
+        self._speakers = {who: self._new_speaker(who, own) for who, own in known.items()}
+        self._current: str | None = None
+        self._pushed = first_frame
         self._first_frame_time = 0.0  # when frame 0 was captured, by the latest push's clock
 
     @property
@@ -46,49 +66,74 @@ class Stream:
 
     @property
     def baseline(self) -> Baseline | None:
-        return self._speaker.baseline
+        """That of whoever spoke last."""
+        speaker = self._speakers.get(self._current)
+        return speaker.baseline if speaker else None
 
-    def push(
-        self, frames: Frames, time: float, ahead: Callable[[Events], Events] = iter
-    ) -> list[Message]:
+    def push(self, frames: Frames, time: float, ahead: Ahead = iter) -> list[Message]:
         """Take the next frames, the newest of which was captured at Unix time `time`.
 
         `ahead` passes the events on in order, and may first call `embed_ahead` on other threads.
         """
-        self._first_frame_time = time - seconds(self._cutter.buffer.now + len(frames))
-        messages = list(self.episodes.follow(self._messages(ahead(self._cutter.push(frames)))))
+        self._pushed += len(frames)
+        self._first_frame_time = time - seconds(self._pushed)
+        parts = self._labeller.push(frames) if self._labeller else [(None, frames)]
+        messages = list(self.episodes.follow(self._hear(parts, ahead)))
         return messages + self.episodes.advance(self._cutter.buffer.now - PAUSE_FRAMES)
 
     def flush(self) -> list[Message]:
         """End the utterance under way, and every episode."""
-        messages = list(self.episodes.follow(self._messages(self._cutter.flush())))
+        held = self._hear(self._labeller.flush() if self._labeller else (), iter)
+        messages = list(self.episodes.follow(chain(held, self._messages(self._cutter.flush()))))
         return messages + self.episodes.close(self._cutter.buffer.now)
 
     def skip_to(self, frame: int) -> list[Message]:
-        """Go on after a gap. Nothing from before it counts afterwards."""
+        """Go on after a gap. Nothing from before it counts afterwards, but voices stay known."""
         messages = self.flush()
-        self._cutter = LiveCutter(LONGEST_FRAMES, frame)
-        self._speaker.forget()
+        self._cutter, self._pushed = LiveCutter(LONGEST_FRAMES, frame), frame
+        for speaker in self._speakers.values():
+            speaker.forget()
         self._extractor.forget()
+        if self._labeller:
+            self._labeller.skip_to(frame)
         return messages
 
     def swap(self, models: Sequence[Model]) -> None:
-        self._speaker.swap(models)
+        self._models = models
+        for speaker in self._speakers.values():
+            speaker.swap(models)
         self.episodes.swap(models)
 
     def use_baseline(self, baseline: Baseline | None) -> None:
-        self._speaker.use_baseline(baseline)
+        if self._labeller:
+            raise InputError("with --voices each person has their own baseline: name them there")
+        self._speakers[None].use_baseline(baseline)
 
     def embed_ahead(self, event: Window | Ended) -> None:
         if isinstance(event, Window):
-            self._extractor.embed_ahead(event, self._speaker.models)
+            self._extractor.embed_ahead(event, self._models)
+
+    def _hear(self, parts: Iterable[tuple[str | None, Frames]], ahead: Ahead) -> Iterator[Message]:
+        for speaker, frames in parts:
+            if speaker != self._current:
+                yield from self._messages(self._cutter.cut())
+                if self._current in self._speakers:
+                    self._speakers[self._current].forget()
+                self._current = speaker
+            yield from self._messages(ahead(self._cutter.push(frames)))
 
     def _messages(self, events: Events) -> Iterator[Message]:
         for event in events:
+            if self._current not in self._speakers:
+                self._speakers[self._current] = self._new_speaker(self._current, None)
+            speaker = self._speakers[self._current]
             if isinstance(event, Window):
-                yield from self._speaker.predict(event, self._cutter.buffer)
+                yield from speaker.predict(event, self._cutter.buffer)
             else:
-                yield from self._speaker.end_utterance(event, self._cutter.buffer)
+                yield from speaker.end_utterance(event, self._cutter.buffer)
+
+    def _new_speaker(self, name: str | None, baseline: Baseline | None) -> Speaker:
+        return Speaker(self._models, baseline, self._extractor, self._stamp, name)
 
     def _stamp(self, topic: str, frame: int) -> Stamp:
         return self.envelopes.stamp(topic, self._first_frame_time + seconds(frame))

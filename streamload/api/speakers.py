@@ -1,0 +1,70 @@
+"""What `--voices` and `--turns` ask for, checked."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from streamload import baselines
+from streamload.errors import InputError
+from streamload.pipeline.enrolment import Baseline
+
+if TYPE_CHECKING:
+    from streamload.pipeline.voices import Voices
+
+AUTO = "auto"
+
+VoicesChoice = int | str | Sequence[str] | None
+"""How many people speak, `"auto"`, or their enrolled names as a list or as `"ada,bo"`."""
+
+
+def choose_voices(
+    voices: VoicesChoice, turns: str | PathLike[str] | None = None, speaker: str | None = None
+) -> "Voices | None":
+    """None if people are not told apart. An enrolled name in `turns` brings its baseline."""
+    if voices is None and turns is None:
+        return None
+    from streamload.pipeline.voices import Voices
+    from streamload.voices import MOST_VOICES
+
+    if voices is not None and turns is not None:
+        raise InputError("--turns already says who speaks when: leave out --voices")
+    if speaker is not None:
+        how = f"--voices {speaker}" if turns is None else "their enrolled name in the turns"
+        raise InputError(f"--speaker takes all speech as one person's: use {how} instead")
+    if turns is not None:
+        from streamload.api.turns import read_turns
+
+        marked = read_turns(Path(turns))
+        named = {turn.speaker for own in marked.values() for turn in own}
+        return Voices(None, _enrolled([x for x in baselines.names() if x in named]), marked)
+    if isinstance(voices, Sequence) and not isinstance(voices, str):
+        return Voices(None, _enrolled(_names(voices)))
+    text = str(voices).strip()
+    if text.lower() == AUTO:
+        return Voices()
+    if text.isdecimal() and len(text) < 3 and 1 <= int(text) <= MOST_VOICES:
+        return Voices(int(text))
+    if not isinstance(voices, str) or (_is_number(text) and text not in baselines.names()):
+        raise InputError(
+            f"--voices takes a count from 1 to {MOST_VOICES}, {AUTO} or enrolled names, "
+            f"not {text[:40]}"
+        )
+    return Voices(None, _enrolled(_names(text.split(","))))
+
+
+def _is_number(text: str) -> bool:
+    return text.lstrip("+-").replace(".", "", 1).isdecimal()
+
+
+def _names(given: Sequence[str]) -> list[str]:
+    names = [name for each in given if (name := str(each).strip())]
+    if not names:
+        raise InputError(f"--voices needs a count, {AUTO} or enrolled names, such as ada,bo")
+    if len(set(names)) < len(names):
+        raise InputError(f"--voices names {max(names, key=names.count)} twice")
+    return names
+
+
+def _enrolled(names: Sequence[str]) -> tuple[Baseline, ...]:
+    return tuple(map(baselines.load, names))

@@ -1,0 +1,120 @@
+"""Turns from elsewhere: RTTM, TextGrids, other annotations and tables."""
+
+import glob
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+
+from streamload.audio.folders import SUFFIXES
+from streamload.corpora import Segment, read_segments
+from streamload.corpora.sheets import READERS, is_sheet
+from streamload.corpora.spelling import heading_key, is_missing, listing
+from streamload.errors import InputError
+from streamload.frontend.frames import FRAMES_PER_S
+from streamload.names import as_name
+from streamload.pipeline.turns import Turn, alone
+
+EACH = "{name}"
+RTTM = ".rttm"
+RTTM_FIELDS = 8  # up to the speaker's name
+SPEAKER_TIERS = {"speaker", "speakers", "spk", "turn", "turns", "who", "diarisation", "diarization"}
+LONGEST_NAME_WORDS = 3
+LATEST_S = 1e12
+
+
+def read_turns(path: Path) -> dict[str, list[Turn]]:
+    """Each recording's turns, by its stream name. With `{name}`, each has a file of its own."""
+    before, each, after = str(path).partition(EACH)
+    if each:
+        files = sorted(glob.glob(f"{glob.escape(before)}*{glob.escape(after)}"))  # noqa: PTH207
+        if not files:
+            raise InputError(f"no file matches {path}")
+        names = (as_name(file.removeprefix(before).removesuffix(after)) for file in files)
+        return {
+            name: _turns(Path(file), _segments(Path(file)))
+            for name, file in zip(names, files, strict=True)
+        }
+    by_recording = defaultdict(list)
+    for segment in _segments(path):
+        by_recording[_recording(segment.cells.get("file") or path.stem)].append(segment)
+    return {name: _turns(path, segments) for name, segments in by_recording.items()}
+
+
+def _recording(cell: str) -> str:
+    file = PureWindowsPath(cell)  # which takes either slash
+    return as_name(file.stem if file.suffix.lower() in SUFFIXES else file.name)
+
+
+def _segments(path: Path) -> list[Segment]:
+    if not path.is_file():
+        raise InputError(f"cannot read turns from {path}: there is no such file")
+    if not is_sheet(path) and path.suffix.lower() != RTTM:
+        raise InputError(f"turns must be in one of {', '.join([RTTM, *READERS])}, not {path}")
+    if not (segments := read_segments(path) if is_sheet(path) else _read_rttm(path)):
+        raise InputError(f"{path} holds no turns")
+    return segments
+
+
+def _read_rttm(path: Path) -> list[Segment]:
+    """Its SPEAKER lines. Those of other types say nothing about turns."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text") from None
+    segments = []
+    for number, fields in enumerate(map(str.split, lines), 1):
+        if not fields or fields[0].upper() != "SPEAKER":
+            continue
+        try:
+            _, file, _, start, duration, _, _, speaker = fields[:RTTM_FIELDS]
+            start_s, duration_s = (float(cell.replace(",", ".")) for cell in (start, duration))
+            if not (0 <= start_s < LATEST_S and 0 <= duration_s < LATEST_S) or speaker == "<NA>":
+                raise ValueError
+        except ValueError:
+            raise InputError(
+                f"{path} line {number} should be like "
+                "'SPEAKER recording 1 START DURATION <NA> <NA> NAME', with times from 0 in seconds"
+            ) from None
+        segments.append(Segment(start_s, start_s + duration_s, {"file": file, "speaker": speaker}))
+    return segments
+
+
+def _turns(path: Path, segments: Sequence[Segment]) -> list[Turn]:
+    turns = []
+    for segment, speaker in _with_speakers(path, segments):
+        if is_missing(speaker):
+            raise InputError(f"{path}: the turn at {segment.start_s:g} s has no speaker")
+        start, stop = (round(min(time_s, LATEST_S) * FRAMES_PER_S) for time_s in segment[:2])
+        turns += [Turn(start, stop, speaker.strip())] if start < stop else []
+    talk, apart = (
+        sum(turn.stop - turn.start for turn in alone(own))
+        for own in ((turn._replace(speaker="") for turn in turns), turns)
+    )
+    if not talk:
+        raise InputError(f"{path} holds no turns")
+    if 4 * apart < talk:
+        speakers = listing(turn.speaker for turn in turns)
+        raise InputError(
+            f"{path}: {speakers} overlap nearly throughout, so they cannot be speakers. "
+            "Keep one tier for each person, or add a tier 'speaker' with their names"
+        )
+    return turns
+
+
+def _with_speakers(path: Path, segments: Sequence[Segment]) -> list[tuple[Segment, str]]:
+    """By a column of speakers, a tier of their names, a tier for each, or else the labels."""
+    if any(segment.cells.get("speaker") for segment in segments):
+        return [(segment, segment.cells["speaker"]) for segment in segments]
+    tiers = {segment.cells.get("tier", "") for segment in segments}
+    if naming := {tier for tier in tiers if heading_key(tier) in SPEAKER_TIERS}:
+        segments = [segment for segment in segments if segment.cells["tier"] in naming]
+    elif len(tiers) > 1:
+        return [(segment, segment.cells["tier"]) for segment in segments]
+    key = next((key for key in ("text", "label", "who", "role") if key in segments[0].cells), None)
+    if key is None:
+        raise InputError(f"{path} needs a column 'speaker'; it has {listing(segments[0].cells)}")
+    if all(len(segment.cells[key].split()) <= LONGEST_NAME_WORDS for segment in segments):
+        return [(segment, segment.cells[key]) for segment in segments]
+    if naming or tiers == {""}:
+        raise InputError(f"{path}: its labels look like what was said, not like speakers' names")
+    return [(segment, segment.cells["tier"]) for segment in segments]

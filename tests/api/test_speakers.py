@@ -1,0 +1,126 @@
+import pytest
+
+import streamload
+from streamload import baselines
+from streamload.api.speakers import choose_voices
+from streamload.errors import InputError
+from streamload.frontend.analyser import analyse
+from streamload.pipeline.turns import Turn
+from support.conversation import conversation
+
+TURNS = [Turn(50, 200, "ada"), Turn(225, 400, "bo")]
+RTTM = (
+    "SPEAKER talk 1 0.50 1.50 <NA> <NA> ada <NA> <NA>\n"
+    "SPEAKER talk 1 2.25 1.75 <NA> <NA> bo <NA> <NA>\n"
+)
+
+
+def grid(**tiers):
+    lines = ['"ooTextFile"', '"TextGrid"', "0", "4", "<exists>", str(len(tiers))]
+    for name, intervals in tiers.items():
+        lines += ['"IntervalTier"', f'"{name}"', "0", "4", str(len(intervals))]
+        lines += [f'{start}\n{end}\n"{text}"' for start, end, text in intervals]
+    return "\n".join(lines)
+
+
+NAMES = [(0, 0.5, ""), (0.5, 2, "ada"), (2.25, 4, "bo")]
+WORDS = [(0.5, 2, "how are you then"), (2.25, 4, "fine")]
+
+
+def read(tmp_path, name, text, encoding="utf-8"):
+    (tmp_path / name).write_text(text, encoding)
+    return choose_voices(None, tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.rttm", RTTM),
+        ("a.RTTM", "\ufeff;; note\r\nSPKR-INFO talk 1 <NA>\r\n" + RTTM.replace(" ", "\t")),
+        ("a.rttm", RTTM + "SPEAKER talk 1 3.0 0.0 <NA> <NA> cy\n"),
+        ("a.csv", "start,end,speaker\n0.5,2,ada\n2.25,4,bo\n"),
+        ("a.csv", "Speaker;Start (ms);End (ms);Text\nada ;500;2000;hi\nbo;2250;4000;yes\n"),
+        ("a.csv", "onset,duration,label\n0:00.5,1.5,ada\n0:02.25,1.75,bo\n"),
+        ("a.txt", "0.500000\t2.000000\tada\n2.250000\t4.000000\tbo\n"),
+        ("a.TextGrid", grid(marks=NAMES)),
+        ("a.TextGrid", grid(words=WORDS, Speaker=NAMES)),
+        ("a.TextGrid", grid(ada=WORDS[:1], bo=WORDS[1:])),
+    ],
+)
+def test_turns_are_read_as_people_save_them(tmp_path, name, text):
+    assert read(tmp_path, name, text).marked_turns("anything") == TURNS
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.rttm", "", "no turns"),
+        ("a.rttm", RTTM + "SPEAKER talk 1 5.0\n", "line 3"),
+        ("a.rttm", RTTM.replace("0.50", "nan"), "line 1"),
+        ("a.rttm", RTTM.replace("1.75", "-1"), "line 2"),
+        ("a.rttm", RTTM.replace("0.50", "1e308"), "line 1"),
+        ("a.json", "{}", "must be in one of"),
+        ("a.csv", "start,end\n0,1\n", "column 'speaker'"),
+        ("a.csv", "start,end,speaker\n0,1,ada\n1,2,\n", "at 1 s has no speaker"),
+        ("a.csv", "start,end,speaker\n2,1,ada\n", "not after its start"),
+        ("a.csv", "start,end,text\n0,1,how are you then\n", "what was said"),
+        ("a.TextGrid", grid(words=WORDS, phones=WORDS), "cannot be speakers"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, name, text)
+
+
+def test_each_recording_gets_its_own_turns(tmp_path):
+    other = "SPEAKER take.2.wav 1 0 1 <NA> <NA> cy\n"
+    together = read(tmp_path, "all.rttm", RTTM + other)
+    read(tmp_path, "of-talk.rttm", RTTM), read(tmp_path, "of-take.2.rttm", other)
+    for voices in (together, choose_voices(None, tmp_path / "of-{name}.rttm")):
+        assert voices.marked_turns("talk") == TURNS
+        assert voices.marked_turns("take.2") == [Turn(0, 100, "cy")]
+        with pytest.raises(InputError, match="no turns for third"):
+            voices.marked_turns("third")
+    with pytest.raises(InputError, match="no turns for third"):
+        read(tmp_path, "one.rttm", RTTM).check_marked(["talk", "third"])
+
+
+def test_counts_and_names(tmp_path, speech):
+    baselines.save("ada", analyse(speech))
+    assert choose_voices(None) is None
+    assert [choose_voices(given).count for given in (2, " 3", "Auto")] == [2, 3, None]
+    for voices in (choose_voices("ada, "), choose_voices(["ada"]), read(tmp_path, "a.rttm", RTTM)):
+        assert [each.name for each in voices.enrolled] == ["ada"]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        *[((count,), "from 1 to 16") for count in (0, "0", "-2", "2.5", "100", True)],
+        (("",), "needs a count"),
+        (("ada,ada",), "ada twice"),
+        (("ada",), "no baseline for ada"),
+        ((2, "a.rttm"), "leave out --voices"),
+        ((2, None, "ada"), "--voices ada"),
+        ((None, "missing.rttm"), "no such file"),
+    ],
+)
+def test_a_bad_choice_is_refused(given, cause):
+    with pytest.raises(InputError, match=cause):
+        choose_voices(*given)
+
+
+def test_a_stream_tells_voices_apart(speech):
+    stream = streamload.Stream(16_000, voices=2)
+    messages = stream.push(conversation(speech)[0][:120_000]) + stream.flush()
+    assert {each.speaker for each in messages} == {"s1", "s2"}
+
+
+def test_a_stream_changes_its_baseline(speech):
+    baselines.save("ada", analyse(speech))
+    stream, seen = streamload.Stream(16_000), []
+    for index, name in enumerate((None, "ada", None)):
+        stream.use(name)
+        messages = stream.push(speech[index * 32_000 :][:32_000])
+        seen.append({each.baseline for each in messages if each.type == "prosody"})
+    assert seen == [{None}, {"ada"}, {None}]

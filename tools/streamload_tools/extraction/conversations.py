@@ -1,0 +1,108 @@
+"""Conversations whose turns are known, made from corpora of single speakers."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import oaconvolve
+
+from streamload.audio.files import read
+from streamload.frontend.analyser import analyse
+from streamload.frontend.frames import RATE_HZ, STEP_SAMPLES, Floats
+from streamload_tools.extraction.augment import Rng
+
+TURN_S = (1.0, 6.0)
+LEVEL = 0.05  # of each speaker, so that loudness gives nobody away
+HISS = 3e-4
+NOBODY = -1
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    speaker: str
+    emotion: str
+
+
+def rows(corpus: Path, *, test: bool) -> list[dict[str, str]]:
+    """The manifest's test rows, or those that development may use."""
+    with (corpus / "manifest.csv").open(encoding="utf-8", newline="") as file:
+        return [row for row in csv.DictReader(file) if _is_test(corpus.name, row) == test]
+
+
+def _is_test(corpus: str, row: dict[str, str]) -> bool:
+    if corpus == "crema-d":
+        return row["fold"] == "1"
+    return corpus == "ravdess" or row.get("split") == "test"
+
+
+def speakers(corpus: Path, *, test: bool) -> list[list[Clip]]:
+    """Each speaker's clips."""
+    clips = [
+        Clip(corpus / row["file"], row["speaker"], row.get("emotion", "neutral"))
+        for row in sorted(rows(corpus, test=test), key=lambda row: row["speaker"])
+    ]
+    return [list(own) for _, own in groupby(clips, key=lambda clip: clip.speaker)]
+
+
+def rooms(corpora: Path, *, test: bool) -> list[Floats]:
+    """Impulse responses that begin with the direct sound, so that they delay nothing."""
+    found = [read(corpora / "rooms" / row["file"]) for row in rows(corpora / "rooms", test=test)]
+    return [room[max(0, int(np.abs(room).argmax()) - 16) :] for room in found]
+
+
+@lru_cache(maxsize=2000)
+def spoken(clip: Clip) -> Floats:
+    """The clip without the silence at its ends."""
+    samples = read(clip.path)
+    speech = np.flatnonzero(analyse(samples)["speech"] >= 0.5)
+    if not len(speech):
+        return samples[:0]
+    return samples[max(0, speech[0] - 5) * STEP_SAMPLES : speech[-1] * STEP_SAMPLES]
+
+
+def talk(clips: Sequence[Clip], most_s: float) -> Floats:
+    """The clips one after another, up to a length."""
+    parts: list[Floats] = []
+    for clip in clips:
+        if sum(map(len, parts)) < most_s * RATE_HZ:
+            parts.append(spoken(clip))
+    samples = np.concatenate(parts)[: round(most_s * RATE_HZ)]
+    return samples * (LEVEL / samples.std())
+
+
+def recorded(samples: Floats, room: Floats | None, rng: Rng) -> Floats:
+    """Through a room, if any, at the usual level and with a microphone's faint hiss."""
+    heard = samples if room is None else oaconvolve(samples, room)[: len(samples)]
+    return heard * (LEVEL / heard.std()) + HISS * rng.standard_normal(len(heard), np.float32)
+
+
+def take_turns(
+    talks: Sequence[Floats], rng: Rng, longest_gap_s: float
+) -> tuple[Floats, NDArray[np.int_]]:
+    """Turns until someone has no more to say. Returns a channel a person, and each frame's."""
+    said, turns, order = [0] * len(talks), [], list(rng.permutation(len(talks)))
+    while True:
+        size, gap = (_whole_frames(rng.uniform(*s)) for s in (TURN_S, (0, longest_gap_s)))
+        others = [n for n in range(len(talks)) if not turns or n != turns[-1][0]] or [0]
+        who = order.pop() if order else min(others, key=lambda n: said[n] * rng.uniform(0.5, 1))
+        if said[who] + size > len(talks[who]):
+            break
+        turns.append((who, talks[who][said[who] : said[who] + size], gap))
+        said[who] += size
+    channels = np.zeros((len(talks), sum(len(turn) + gap for _, turn, gap in turns)), np.float32)
+    truth, start = np.full(channels.shape[1] // STEP_SAMPLES, NOBODY), 0
+    for who, turn, gap in turns:
+        channels[who, start : start + len(turn)] = turn
+        truth[start // STEP_SAMPLES : (start + len(turn)) // STEP_SAMPLES] = who
+        start += len(turn) + gap
+    return channels, truth
+
+
+def _whole_frames(time_s: float) -> int:
+    return round(time_s * RATE_HZ / STEP_SAMPLES) * STEP_SAMPLES
