@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
 from streamload import baselines
+from streamload.api.speakers import VoicesChoice, choose_voices
 from streamload.api.threads import Lookahead, one_blas_thread
 from streamload.audio import EACH, Channel
 from streamload.errors import InputError
-from streamload.features.window import Window
-from streamload.frontend.frames import FRAMES_PER_S, Floats, Frames, no_frames, seconds
+from streamload.frontend.frames import Floats, Frames, no_frames, seconds
 from streamload.messages import Message, Prosody, Result
 from streamload.models.encoder import Encoder
 from streamload.models.folder import load_all
@@ -26,9 +26,9 @@ from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 from streamload.pipeline.file_windows import FileCutter
-from streamload.pipeline.frame_buffer import FrameBuffer
 
-PROSODY_PART_FRAMES = 600 * FRAMES_PER_S  # a longer recording is measured in parts
+if TYPE_CHECKING:
+    from streamload.pipeline.voices import Voices
 
 ModelName = str | PathLike[str]
 """A model's folder, or the name of a shipped one."""
@@ -44,6 +44,8 @@ class Options(TypedDict, total=False):
     channel: Channel
     track: int | None
     episodes: EpisodeRule
+    voices: VoicesChoice
+    turns: str | PathLike[str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class Analysis:
     channel: Channel
     track: int | None
     episodes: EpisodeRule
+    voices: "Voices | None"
 
     @classmethod
     def of(
@@ -70,6 +73,8 @@ class Analysis:
         channel: Channel = None,
         track: int | None = None,
         episodes: EpisodeRule = DEFAULT_RULE,
+        voices: VoicesChoice = None,
+        turns: str | PathLike[str] | None = None,
     ) -> "Analysis":
         names = [model] if isinstance(model, str | PathLike) else model
         if not names:
@@ -79,6 +84,11 @@ class Analysis:
         versions = [spec.read_bytes() if spec.is_file() else b"" for spec in specs]
         if speaker is not None and channel == EACH:
             raise InputError("--speaker is one person's baseline: choose their --channel")
+        people = choose_voices(voices, turns, speaker)
+        if people and channel == EACH:
+            raise InputError(
+                "--channel each takes a channel as one person: drop --voices and --turns"
+            )
         baseline = None if speaker is None else baselines.load(speaker)
         analysis = cls(
             tuple(folders),
@@ -89,13 +99,14 @@ class Analysis:
             channel,
             track,
             episodes,
+            people,
         )
         analysis.models()  # a bad model is one error now, not one for each file
         return analysis
 
     @property
     def tells_people_apart(self) -> bool:
-        return self.channel == EACH
+        return self.channel == EACH or self.voices is not None
 
     def models(self) -> list[Model]:
         return _loaded(self.folders, self.versions, self.speaking_task, self.prior)
@@ -109,11 +120,25 @@ class Analysis:
     def results(
         self, chunks: Iterable[Frames], name: str, *, prosody: bool
     ) -> list[Result | Prosody]:
+        if self.voices:
+            from streamload.pipeline import conversation
+
+            with one_blas_thread:
+                return conversation.classify(
+                    chunks,
+                    self.models(),
+                    name=name,
+                    voices=self.voices,
+                    with_prosody=prosody,
+                    prefetcher=Lookahead,
+                )
         measured: list[Prosody] = []
         chunks = self.measuring(chunks, name, measured) if prosody else chunks
         return [*self.classify(chunks, name), *measured]
 
     def encoder(self) -> Encoder:
+        if self.voices:
+            raise InputError("an embedding is of all the speech: drop --voices and --turns")
         for model in self.models():
             if model.encoder:
                 return model.encoder
@@ -130,14 +155,15 @@ class Analysis:
         return (total / count).astype(np.float32) if count else None
 
     def timeline(self, chunks: Iterable[Frames], name: str) -> Iterator[Message]:
+        if self.voices:
+            from streamload.pipeline import conversation
+
+            play = partial(conversation.timeline, voices=self.voices)
+        else:
+            play = partial(recording.timeline, baseline=self.baseline)
         with one_blas_thread:
-            yield from recording.timeline(
-                chunks,
-                self.models(),
-                name=name,
-                episodes=self.episodes,
-                baseline=self.baseline,
-                prefetcher=Lookahead,
+            yield from play(
+                chunks, self.models(), name=name, episodes=self.episodes, prefetcher=Lookahead
             )
 
     def measuring(
@@ -145,22 +171,15 @@ class Analysis:
     ) -> Iterator[Frames]:
         """Pass `chunks` on, and add their prosody to `measured`."""
         envelopes, held, start = Envelopes(name), [no_frames()], 0
-        baseline = self.baseline
 
         def report(frames: Frames) -> None:
-            buffer, stop = FrameBuffer(len(frames), start), start + len(frames)
-            buffer.append(frames)
-            window = buffer.window(start, stop) if len(frames) else Window(start, stop, frames)
-            changes = (
-                None if baseline is None else prosody.recording_changes(frames, baseline.frames)
-            )
-            measured.append(prosody.report(window, changes, envelopes.stamp("", seconds(stop))))
-            measured[-1].speaker = measured[-1].baseline = baseline.name if baseline else None
+            stamp = envelopes.stamp("", seconds(start + len(frames)))
+            measured.append(prosody.of_recording([frames], start, self.baseline, stamp))
 
         for frames in chunks:
             held.append(frames)
-            if sum(map(len, held)) > PROSODY_PART_FRAMES:
-                part, rest = np.split(np.concatenate(held), [PROSODY_PART_FRAMES])
+            if sum(map(len, held)) > prosody.PART_FRAMES:
+                part, rest = np.split(np.concatenate(held), [prosody.PART_FRAMES])
                 report(part)
                 held, start = [rest], start + len(part)
             yield frames

@@ -90,6 +90,13 @@ class Predictor:
         if self.embeddings and self.timeline:
             raise InputError("a timeline has no embeddings: there is one for each file or segment")
 
+    def check(self, batch: Sequence[Recording]) -> None:
+        """Refuse turns that do not suit these recordings, before any work."""
+        if (voices := self.analysis.voices) and voices.marked is not None:
+            if any(each.start_s for each in batch):
+                raise InputError("--turns count from the start of a recording, so give whole files")
+            voices.check_marked(list(dict.fromkeys(each.name for each in batch)))
+
     def run(
         self, batch: Sequence[Recording], *, on_cluster: bool = False
     ) -> Generator[Predicted, None, None]:

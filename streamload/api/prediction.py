@@ -57,6 +57,7 @@ def prepare(paths: Sequence[File], *, progress: bool = False, **keywords: Any) -
         skipped = [f"{each.name}: {each.reason}" for each in faults]
     else:
         recordings = batch.recordings(paths)
+    predictor.check(recordings)
     return Work(recordings, partial(predictor.run, recordings, on_cluster=on_cluster), skipped)
 
 

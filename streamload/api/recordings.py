@@ -26,6 +26,8 @@ def classify(audio: Audio, rate_hz: float | None = None, **options: Unpack[Optio
     if not isinstance(options.get("model", ""), str | PathLike):
         raise InputError("classify takes one model: for several, use classify_files or timeline")
     analysis = Analysis.of(**options)
+    if analysis.voices:
+        raise InputError("classify gives one result: for one for each voice, use classify_files")
     (result,) = analysis.classify(_frames(analysis, audio, rate_hz), stream_name(audio))
     result.file = as_text(audio) if isinstance(audio, str | PathLike) else None
     return result
@@ -40,6 +42,7 @@ def classify_files(paths: File | Iterable[File], **options: Unpack[Options]) -> 
     """
     predictor = batch.Predictor(Analysis.of(**options))
     recordings = batch.recordings([paths] if isinstance(paths, str | PathLike) else paths)
+    predictor.check(recordings)
     for _, findings in predictor.run(recordings):
         try:
             yield from (each.message for each in findings if isinstance(each.message, Result))

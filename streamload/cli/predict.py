@@ -55,6 +55,17 @@ def predict(
         ),
     ] = None,
     track: options.TrackNumber = None,
+    voices: Annotated[
+        str | None,
+        Option(
+            metavar="N|auto|NAMES",
+            help="Tell the people on one channel apart: a count, auto, or enrolled names.",
+        ),
+    ] = None,
+    turns: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Who speaks when, from an RTTM, TextGrid or CSV file."),
+    ] = None,
     where: Annotated[
         list[str] | None, Option(help="Pick a manifest's rows, as in tier=phrases.", **DATA)
     ] = None,
@@ -106,7 +117,7 @@ def predict(
     keywords["embeddings"] = bool(embeddings)
     keywords["episodes"] = options.episode_rule(*(keywords.pop(name) for name in EPISODE_OPTIONS))
     keywords["channel"] = parse_channel(channel)
-    given = [Path(file) for file in files]
+    given = [*(Path(file) for file in files), *filter(None, [turns])]
     exports.check_apart([*paths, *filter(None, [embeddings])], given)
     with ExitStack() as stack:
         work = prepare(files, progress=True, **keywords)
@@ -114,7 +125,7 @@ def predict(
         if len(set(names)) < len(names) and exports.shared(paths) != paths:
             raise InputError(f"{exports.EACH} needs each recording's rows together: sort by file")
         exports.check_all(
-            paths, set(names), [each.path for each in work.recordings], replace=replace
+            paths, set(names), [*given, *(each.path for each in work.recordings)], replace=replace
         )
         if scheduler is not None:
             need("cluster", "distributed")
@@ -179,6 +190,8 @@ def _line(finding: "Finding", recording: "Recording", as_json: bool) -> str:
     match message := finding.message:
         case Result():
             parts = [message.row, message.speaker, message.task, verdict(message)]
+            if message.turns is not None:
+                parts.append(f"speaks {message.speaking_s:.1f} s in {message.turns} turns")
             parts += [
                 form.format(finding.about[x])
                 for x, form in MEASURES.items()

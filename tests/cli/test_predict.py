@@ -145,7 +145,7 @@ def test_prosody_is_measured_against_the_speakers_baseline(predict, speech):
 
 
 def test_a_long_files_prosody_comes_in_parts(predict, demo_clip, monkeypatch):
-    monkeypatch.setattr("streamload.api.analysis.PROSODY_PART_FRAMES", 500)
+    monkeypatch.setattr("streamload.pipeline.prosody.PART_FRAMES", 500)
     _, (_, *parts), _ = predict(demo_clip, "--prosody")
     assert [(part["start_s"], part["seq"]) for part in parts] == [(0, 0), (5, 1), (10, 2)]
     assert all(100 < part["pitch_hz"] < 300 for part in parts)
@@ -185,6 +185,9 @@ def test_progress_through_a_long_file_changes_nothing(predict, speech, monkeypat
         ("clip.wav --channel=2", "no channel 2"),
         ("clip.wav --channel=left", "each"),
         ("clip.wav --channel=each --speaker=ada", "one person"),
+        ("clip.wav --voices=2 --channel=each", "one person"),
+        ("clip.wav --voices=2 --embeddings=a.npy", "all the speech"),
+        ("clip.wav --voices=nobody", "no baseline for nobody"),
         ("clip.wav --track=2", "no audio track 2"),
         ("clip.wav --replace", "nothing to replace"),
         ("clip.wav --episode-hold=1", "only with --timeline"),

@@ -133,3 +133,22 @@ def test_progress_counts_the_rows_of_each_batch(capsys, monkeypatch):
         shown = capsys.readouterr().err
         assert " of 2" not in shown
     batches.close()
+
+
+def test_each_person_of_a_row_has_a_result_and_prosody_of_their_own():
+    Path("turns.csv").write_text("start,end,speaker\n0,6,ann\n6,12,bo")
+    table = predicted("file,speaker\ntalk.wav,pair", turns="turns.csv", prosody=True)
+    assert table[["manifest_speaker", "speaker", "turns"]].to_numpy().tolist() == [
+        ["pair", "ann", 1],
+        ["pair", "bo", 1],
+    ]
+    assert table["pitch_hz"].nunique() == 2
+    table.to_csv("results.csv", index=False)
+    assert [row["speaker"] for row in streamload.summarise("results.csv", "speaker")] == [
+        "ann",
+        "bo",
+    ]
+    assert run("talk.wav", "--turns=turns.csv", "--out=talk.rttm") == 0
+    assert {line.split()[7] for line in Path("talk.rttm").read_text().splitlines()} == {"ann", "bo"}
+    with pytest.raises(streamload.InputError, match="give whole files"):
+        predicted("file,start,end\ntalk.wav,2,9", turns="turns.csv")
