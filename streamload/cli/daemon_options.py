@@ -61,6 +61,12 @@ DAEMON = CAPTURE | {
         "[STREAM=]NAME",
         "An enrolled speaker, for one stream or all. Repeatable.",
     ),
+    "voices": _flag(
+        list[str],
+        MODELS,
+        "[STREAM=]WHO",
+        "Tell people apart: a count, auto, or enrolled names such as ada,bo.",
+    ),
     "speaking_task": _flag(str, MODELS, "NAME", "Use the model trained for this speaking task."),
     "prior": _flag(str, MODELS, "ODDS", "everyday (the default), or even for acted speech."),
     "workers": _flag(int, MODELS, "N", "Inference processes; 1 by default."),

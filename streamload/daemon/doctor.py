@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from streamload import baselines
+from streamload.api.speakers import choose_voices
 from streamload.audio import EACH
 from streamload.audio.microphone import Microphone, devices
 from streamload.audio.sources import SourceSpec
@@ -50,6 +51,8 @@ def examine(config: Path | None, **flags: Any) -> Iterator[Finding]:
     yield _check("models", _models, chosen)
     for name in speakers.values():
         yield _check(name, _baseline, name)
+    for text in chosen.scoring().voices.values():
+        yield _check("voices", _voices, text)
     yield _check("daemon", _daemon)
 
 
@@ -102,6 +105,11 @@ def _models(chosen: settings.Settings) -> str:
 
 def _baseline(name: str) -> str:
     return f"a baseline of {baselines.speech_s(baselines.load(name).frames):.0f} s of speech"
+
+
+def _voices(text: str) -> str:
+    choose_voices(text)
+    return text
 
 
 def _daemon() -> str:

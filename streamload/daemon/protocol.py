@@ -1,11 +1,13 @@
 """What the supervisor says to its children and to the command line. Not a public interface."""
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from streamload.audio import Channel
 from streamload.audio.sources import InputOptions, SourceSpec
+from streamload.errors import InputError
 from streamload.messages import Message, Status
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 
@@ -14,6 +16,8 @@ PATIENCE_S = 2.0  # a child that is silent for this long is killed
 STARTING_S = 30.0
 MAX_AGE_S = 1.0  # live audio that is older is dropped unscored
 MAX_DELAY_S = 1.5  # and a live prediction that is older is never published
+
+EVERY_STREAM = ""  # in a setting by stream: for all that have none of their own
 
 Phase = Literal["starting", "held", "running", "done"]
 
@@ -45,7 +49,7 @@ class LocalStream(NamedTuple):
     live: bool
 
 
-Speakers = dict[str, str | None]  # whose baseline each stream gets; "" stands for every other
+Speakers = dict[str, str | None]  # whose baseline each stream gets
 
 
 class Scoring(msgspec.Struct, kw_only=True):
@@ -56,6 +60,17 @@ class Scoring(msgspec.Struct, kw_only=True):
     prior: str = "everyday"
     episodes: EpisodeRule = DEFAULT_RULE
     speakers: Speakers = msgspec.field(default_factory=dict)
+    voices: dict[str, str] = msgspec.field(default_factory=dict)  # by stream too, as typed
+
+    def voices_of(self, stream: str) -> str | None:
+        return self.voices.get(stream, self.voices.get(EVERY_STREAM))
+
+    def check_single(self, streams: Collection[str]) -> None:
+        """Refuse a speaker for streams that all have several."""
+        if streams and all(self.voices_of(stream) is not None for stream in streams):
+            raise InputError(
+                "with --voices each person has their own baseline: name them there, as in ada,bo"
+            )
 
 
 # A child's job is given on its command line.
@@ -169,7 +184,7 @@ class Heartbeat(Struct):
 
 class MessageBatch(Struct):
     messages: list[Message]
-    live: bool
+    max_delay_s: float  # older predictions are withheld
     checkpoint: Checkpoint | None  # after these messages; None if the stream has ended
 
 

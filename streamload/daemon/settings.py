@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from streamload.audio import EACH, Channel, parse_channel, sources
 from streamload.audio.sources import InputOptions, SampleType, SourceSpec
-from streamload.daemon.protocol import Add, Scoring
+from streamload.daemon.protocol import EVERY_STREAM, Add, Scoring
 from streamload.errors import InputError, StreamloadWarning
 from streamload.models.shipped import is_shipped
 from streamload.names import check_name
@@ -24,8 +24,8 @@ from streamload.transport import endpoints
 MAX_WORKERS = 256
 MAX_STREAMS = 500  # for each worker, which is several times what a core can serve
 MAX_SETTINGS_BYTES = 1_000_000
-EVERY_STREAM = ""
-_LISTS = ("source", "channel", "model", "speaker")
+_LISTS = ("source", "channel", "model", "speaker", "voices")
+_COUNTS = ("channel", "voices")  # which may be a bare number
 _HARMLESS = ("wait_for_device", "workers")  # `streamload service` always passes the first
 
 Prior = Literal["everyday", "even"]
@@ -41,6 +41,7 @@ class Settings(InputOptions, kw_only=True):
         default_factory=lambda: ["emotion"]
     )
     speaker: list[str] = msgspec.field(default_factory=list)
+    voices: list[str] = msgspec.field(default_factory=list)
     speaking_task: str | None = None
     prior: Prior = "everyday"
     episode_arousal: float = DEFAULT_RULE.arousal
@@ -81,7 +82,7 @@ class Settings(InputOptions, kw_only=True):
 
     def check_streams(self, streams: list[str]) -> None:
         """Refuse a setting for any other. A file's channels are known only once it is open."""
-        for flag, texts in {"speaker": self.speaker}.items():
+        for flag, texts in {"speaker": self.speaker, "voices": self.voices}.items():
             for stream, value in _by_name(flag, texts).items():
                 if stream != EVERY_STREAM and stream not in streams and not self.listen:
                     known = ", ".join(streams)
@@ -99,7 +100,7 @@ class Settings(InputOptions, kw_only=True):
         )
 
     def scoring(self) -> Scoring:
-        return Scoring(
+        scoring = Scoring(
             models=self.model,
             speaking_task=self.speaking_task,
             prior=self.prior,
@@ -109,7 +110,11 @@ class Settings(InputOptions, kw_only=True):
                 release_s=self.episode_release,
             ),
             speakers=dict(self.speakers()),
+            voices=_by_name("voices", self.voices),
         )
+        for stream in scoring.speakers:
+            scoring.check_single([stream])
+        return scoring
 
     def listening(self) -> list[str]:
         """One port for each worker."""
@@ -118,7 +123,7 @@ class Settings(InputOptions, kw_only=True):
 
     def without_effect(self) -> dict[str, str]:
         """The settings that the others leave nothing to act on, each with the reason."""
-        specs, speakers = self.sources(), self.scoring().speakers
+        specs, scoring = self.sources(), self.scoring()
         kinds = {spec.kind for spec in specs}
         why: dict[str, str] = {}
         if "stdin" not in kinds:
@@ -140,18 +145,22 @@ class Settings(InputOptions, kw_only=True):
             why["secure"] = "there is no endpoint of --publish or --listen to guard"
         if self.workers > len(specs):
             why["workers"] = f"each source has one worker, so more than {len(specs)} would be idle"
-        is_named = (spec.channel != EACH and spec.name in speakers for spec in specs)
-        if EVERY_STREAM in speakers and all(is_named):
-            why["speaker"] = f"no stream is left for {speakers[EVERY_STREAM]}"
+        named = scoring.speakers | scoring.voices
+        if all(spec.channel != EACH and spec.name in named for spec in specs):
+            for key, chosen in {"speaker": scoring.speakers, "voices": scoring.voices}.items():
+                if EVERY_STREAM in chosen:
+                    why[key] = f"no stream is left for {chosen[EVERY_STREAM]}"
         return why
 
 
 def _by_name(flag: str, texts: list[str]) -> dict[str, str]:
     """Each `[NAME=]VALUE`. The one without a name is for every other stream or source."""
-    chosen = {}
+    chosen: dict[str, str] = {}
     for text in texts:
         name, _, value = text.rpartition("=")
-        if name in chosen:
+        if name in chosen and flag == "voices":  # a list of names
+            value = f"{chosen[name]},{value}"
+        elif name in chosen:
             whose = "SOURCE" if flag == "channel" else "STREAM"
             raise InputError(
                 f"a {whose.lower()} holds one {flag}: use --{flag} {whose}={value} for each"
@@ -210,8 +219,7 @@ def _read(file: Path) -> dict[str, Any]:
             raise InputError(f"it is larger than {MAX_SETTINGS_BYTES:,} bytes")
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         values = {_known(key): value for key, value in table.items()}
-        if isinstance(values.get("channel"), int):
-            values["channel"] = str(values["channel"])
+        values |= {key: str(values[key]) for key in _COUNTS if type(values.get(key)) is int}
         values |= {key: [values[key]] for key in _LISTS if isinstance(values.get(key), str)}
         _checked(values, "key ")
         return _anchored(values, file.absolute().parent)

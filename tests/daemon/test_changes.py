@@ -153,3 +153,21 @@ def test_every_episode_gets_its_end(daemon, long_talk, home, tmp_path):
         assert [e["start_s"] for e in found[::2]] == [e["start_s"] for e in found[1::2]]
         times_s = [time_s for end in found[1::2] for time_s in (end["start_s"], end["end_s"])]
         assert times_s == sorted(times_s)
+
+
+def test_voices_are_told_apart_on_one_stream_and_a_lost_worker_loses_no_window(
+    daemon, long_talk, speech
+):
+    baselines.save("ada", analyse(speech))
+    sources = "--source", f"a={long_talk}", "--source", f"b={long_talk}"
+    daemon.start(*sources, "--voices", "a=1", "--prior", "even")
+    with pytest.raises(InputError, match="their own baseline"):
+        ask(protocol.Use("ada", "a"))
+    ask(protocol.Use("ada", None))
+    daemon.next("prosody", stream="b", speaker="ada")
+    run = daemon.next("prediction", stream="a", speaker="s1", baseline=None).run
+    ask(protocol.Reload())
+    daemon.processes()["inference 1"].kill()
+    daemon.next("prediction", lambda message: message.run != run, stream="a")
+    ends_s = [message.end_s for message in daemon.all("prediction") if message.stream == "a"]
+    assert set(np.diff(ends_s)) == {0.5}

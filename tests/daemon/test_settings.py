@@ -55,6 +55,8 @@ def test_run_reads_the_default_file():
         ("channel = ['1', '2']", "one channel"),
         ("source = '-'\nchannel = 'each'", "needs --channels"),
         ("channel = 'each'\nspeaker = 'mic=ada'", "the streams are mic-1, mic-2"),
+        ("voices = 2\nspeaker = 'ada'", "their own baseline"),
+        ("voices = 'call=2'", "the streams are mic"),
         ("episode_hold = -1", "hold time"),
         ("source = [", "lab.toml"),
         ("#" * (settings.MAX_SETTINGS_BYTES + 1), "larger than"),
@@ -114,6 +116,14 @@ def test_a_channel_is_chosen_for_one_source_or_all(text, streams, tmp_path):
     (file := tmp_path / "lab.toml").write_text(f'source = ["a=mic", "b=mic:USB"]\n{text}')
     specs = settings.load(file).sources()
     assert [(stream, spec.channel) for spec in specs for stream in spec.streams] == streams
+
+
+@pytest.mark.parametrize(
+    ("text", "voices"), [("2", "2"), ("'mic=auto'", "auto"), ("['ada', 'bo']", "ada,bo")]
+)
+def test_voices_as_a_file_may_give_them(text, voices, tmp_path):
+    (file := tmp_path / "lab.toml").write_text(f"voices = {text}")
+    assert settings.load(file).scoring().voices_of("mic") == voices
 
 
 def test_the_limit_on_streams():

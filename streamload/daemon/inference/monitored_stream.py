@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamload.daemon.protocol import MAX_AGE_S, Checkpoint
-from streamload.frontend.frames import FRAMES_PER_S, Frames
+from streamload.daemon.protocol import MAX_AGE_S, MAX_DELAY_S, Checkpoint
+from streamload.frontend.frames import FRAMES_PER_S, Frames, seconds
 from streamload.frontend.spectrum import POWER_FLOOR
 from streamload.messages import Message, Status, StreamState, Utterance
 from streamload.pipeline.enrolment import Baseline
@@ -66,7 +66,12 @@ class _Silence:
 class MonitoredStream:
     """`now` is monotonic and times the statuses; `unix` and `captured` go into messages."""
 
-    def __init__(self, stream: Stream, start: Checkpoint, live: bool, now: float) -> None:
+    def __init__(
+        self, stream: Stream, start: Checkpoint, live: bool, now: float, held_frames: int = 0
+    ) -> None:
+        """The stream holds up to `held_frames` back, to decide whose voice they are."""
+        self.max_delay_s = MAX_DELAY_S + seconds(held_frames) if live else math.inf
+        self._onset_frames = ONSET_FRAMES + held_frames
         self.stream, self.capture_id, self.live = stream, start.capture_id, live
         self.received_at = now
         self._next_frame = self._replay_from = start.replay_from  # earlier frames are not wanted
@@ -128,6 +133,12 @@ class MonitoredStream:
         self.stream.use_baseline(baseline)  # which takes time, for each stream
         return messages
 
+    def use_stream(self, stream: Stream) -> list[Message]:
+        """Go on with other voices, in the same run."""
+        messages = self.interrupt()
+        stream.envelopes, self.stream = self.stream.envelopes, stream
+        return messages
+
     def report(self, now: float, unix: float, forced: StreamState | None = None) -> list[Message]:
         """A status if one is due or anything has changed, after the utterance that it ends."""
         state, hint = (forced, None) if forced else self._state(now)
@@ -171,7 +182,7 @@ class MonitoredStream:
         self._scored_to = self._next_frame
         settled = [round(m.end_s * FRAMES_PER_S) for m in messages if isinstance(m, Utterance)]
         if not self.stream.speaking:
-            settled.append(self._next_frame - ONSET_FRAMES)
+            settled.append(self._next_frame - self._onset_frames)
         self._replay_from = max([self._replay_from, *settled])
         return self._unpublished(messages)
 

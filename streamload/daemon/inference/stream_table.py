@@ -12,6 +12,7 @@ from streamload.daemon.protocol import Checkpoint, InferenceJob, LocalStream, Me
 from streamload.daemon.settings import MAX_STREAMS
 from streamload.messages import Message, StreamState
 from streamload.transport.wire import Packet, Refused
+from streamload.voices import MOST_HELD_FRAMES
 
 CLOCK_MEMORY_S = 10.0
 FORGET_AFTER_S = 60.0
@@ -75,7 +76,11 @@ class StreamTable:
         for name, monitored in self._streams.items():
             if setup.models is not old.models:
                 monitored.stream.swap(setup.models)
-            yield _batch(monitored, monitored.use_baseline(setup.baseline(name)))
+            was, voices = old.voices_of(name), setup.voices_of(name)
+            if not was or not voices:
+                yield _batch(monitored, monitored.use_baseline(setup.baseline(name)))
+            elif [x.digest for x in was.enrolled] != [x.digest for x in voices.enrolled]:
+                yield _batch(monitored, monitored.use_stream(setup.stream(name)))
             yield self._report(monitored)
 
     def expect(self, own: dict[str, LocalStream], reserved: Iterable[str]) -> None:
@@ -115,9 +120,11 @@ class StreamTable:
         start = self._checkpoints.pop(name, None)
         if not start or start.capture_id != capture_id:
             start = Checkpoint(capture_id)
-        self._streams[name] = MonitoredStream(
-            self.setup.stream(name), start, live, time.monotonic()
+        stream, held_frames = (
+            self.setup.stream(name),
+            MOST_HELD_FRAMES if self.setup.voices_of(name) else 0,
         )
+        self._streams[name] = MonitoredStream(stream, start, live, time.monotonic(), held_frames)
         return self._streams[name]
 
     def _report(self, monitored: MonitoredStream) -> MessageBatch:
@@ -128,9 +135,9 @@ class StreamTable:
         monitored = self._streams.pop(name)
         self._clocks.pop(name, None)
         return MessageBatch(
-            monitored.report(time.monotonic(), time.time(), "ended"), monitored.live, None
+            monitored.report(time.monotonic(), time.time(), "ended"), monitored.max_delay_s, None
         )
 
 
 def _batch(monitored: MonitoredStream, messages: list[Message]) -> MessageBatch:
-    return MessageBatch(messages, monitored.live, monitored.checkpoint)
+    return MessageBatch(messages, monitored.max_delay_s, monitored.checkpoint)

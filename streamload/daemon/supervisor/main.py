@@ -11,8 +11,8 @@ import zmq
 from msgspec.structs import asdict
 
 from streamload.daemon import control, protocol
-from streamload.daemon.protocol import Failed, MessageBatch, Overview
-from streamload.daemon.settings import EVERY_STREAM, Settings
+from streamload.daemon.protocol import EVERY_STREAM, Failed, MessageBatch, Overview
+from streamload.daemon.settings import Settings
 from streamload.daemon.supervisor.capture_pool import CapturePool
 from streamload.daemon.supervisor.children import Child, Children
 from streamload.daemon.supervisor.diagnostics import log, log_file, open_log
@@ -165,10 +165,12 @@ class Supervisor:
         return None
 
     def _use(self, speaker: str | None, stream: str | None) -> None:
+        streams = self._streams if stream is None else [self._existing(stream)]
+        self._workers.scoring.check_single(streams)
         if stream is None:
             self._workers.use({EVERY_STREAM: speaker}, speaker)
         else:
-            self._workers.use(self._workers.speakers | {self._existing(stream): speaker}, speaker)
+            self._workers.use(self._workers.scoring.speakers | {stream: speaker}, speaker)
 
     def _add(self, request: protocol.Add) -> protocol.Added:
         """A source that cannot be used is refused, and leaves everything as it was."""
@@ -179,8 +181,9 @@ class Supervisor:
         try:
             streams = captures.name_streams(added, OPENING_S)
             if request.speaker:
+                self._workers.scoring.check_single(streams)
                 theirs = dict.fromkeys(streams, request.speaker)
-                workers.use(workers.speakers | theirs, request.speaker)
+                workers.use(workers.scoring.speakers | theirs, request.speaker)
             workers.expect(streams)
             captures.start(added, on=not self._is_paused)
         except StreamloadError:
@@ -210,9 +213,13 @@ class Supervisor:
             return self._workers.enrol(worker, request)
         return protocol.Enrolling(0)  # its first status is on the way
 
+    @property
+    def _streams(self) -> set[str]:
+        return {*self._captures.child_of, *self._worker_of}
+
     def _existing(self, stream: str) -> str:
-        if stream not in (streams := {*self._captures.child_of, *self._worker_of}):
-            known = ", ".join(sorted(streams)) or "none"
+        if stream not in self._streams:
+            known = ", ".join(sorted(self._streams)) or "none"
             raise InputError(f"no stream is called {stream}: the daemon has {known}")
         return stream
 

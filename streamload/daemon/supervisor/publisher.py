@@ -12,7 +12,7 @@ import msgspec
 import zmq
 
 from streamload import atomic
-from streamload.daemon.protocol import MAX_DELAY_S, MessageBatch
+from streamload.daemon.protocol import MessageBatch
 from streamload.daemon.settings import Settings
 from streamload.daemon.supervisor.diagnostics import log, warn
 from streamload.daemon.supervisor.open_episodes import OpenEpisodes
@@ -107,10 +107,10 @@ class Publisher:
             self.message_log = MessageLog(Path(settings.log))
 
     def publish(self, batch: MessageBatch) -> None:
-        oldest = time.time() - MAX_DELAY_S
+        oldest = time.time() - batch.max_delay_s
         for message in batch.messages:
             self._episodes[message.stream].follow(message)
-            if batch.live and isinstance(message, Prediction | Prosody) and message.time < oldest:
+            if isinstance(message, Prediction | Prosody) and message.time < oldest:
                 self.late_predictions += isinstance(message, Prediction)
                 continue
             if isinstance(message, Status):

@@ -39,7 +39,7 @@ class WorkerPool:
         self._children, self._settings, self._captures = children, settings, captures
         self._on_lost = on_lost
         self._endpoints, self._listening = frame_endpoints(settings), settings.listening()
-        self._scoring = settings.scoring()
+        self.scoring = settings.scoring()
         self._answers: dict[Child, protocol.Answer] = {}
         self.loaded = Loaded([])
         self._members = [
@@ -63,16 +63,12 @@ class WorkerPool:
             self.loaded = answer
 
     def reload(self, models: list[str] | None) -> None:
-        self._change(replace(self._scoring, models=models or self._scoring.models))
+        self._change(replace(self.scoring, models=models or self.scoring.models))
         log.info("reloaded %s", ", ".join(self.loaded.models))
-
-    @property
-    def speakers(self) -> protocol.Speakers:
-        return self._scoring.speakers
 
     def use(self, speakers: protocol.Speakers, newcomer: str | None = None) -> None:
         """Only the newcomer's baseline is read, so nobody else's results change."""
-        self._change(replace(self._scoring, speakers=speakers), only=[newcomer] if newcomer else [])
+        self._change(replace(self.scoring, speakers=speakers), only=[newcomer] if newcomer else [])
 
     def settle(self, limit_s: float = STARTING_S) -> None:
         """A worker that is starting misses an order, and its job may be from before the change."""
@@ -93,8 +89,10 @@ class WorkerPool:
         """End a stream that the captures have let go of. Its speaker is forgotten with it."""
         self.settle()
         self._ask(protocol.Remove(stream), protocol.Done)
-        if stream in self.speakers:
-            self.use({other: name for other, name in self.speakers.items() if other != stream})
+        if stream in self.scoring.speakers:
+            self.use(
+                {other: name for other, name in self.scoring.speakers.items() if other != stream}
+            )
 
     def enrol(self, worker: Child, order: protocol.Enrol) -> protocol.Enrolling:
         """A worker that is replaced begins again."""
@@ -142,7 +140,7 @@ class WorkerPool:
         except StreamloadError:
             self._children.order(self._members, protocol.Swap(on=False))
             raise
-        self._scoring = scoring  # a worker that is lost from here on starts with this
+        self.scoring = scoring  # a worker that is lost from here on starts with this
         self._ask(protocol.Swap(on=True), Loaded)
 
     def _ask(
@@ -171,7 +169,7 @@ class WorkerPool:
             endpoint=endpoint,
             listen=self._listening[number] if self._listening else None,
             secure=settings.secure,
-            scoring=self._scoring,
+            scoring=self.scoring,
             expected=expected,
             reserved=list(local),
             checkpoints={
