@@ -10,12 +10,14 @@ from streamload.api.analysis import Analysis, ModelName
 from streamload.api.audio import as_samples
 from streamload.api.speakers import VoicesChoice, choose_voices
 from streamload.api.threads import one_blas_thread
+from streamload.audio import EACH, MAX_CHANNELS, Channel
 from streamload.audio.resample import Conditioner, Samples
 from streamload.errors import InputError
-from streamload.frontend.analyser import Analyser, samples_for
+from streamload.frontend.analyser import samples_for
+from streamload.frontend.crosstalk import ChannelAnalyser
 from streamload.frontend.frames import STEP_SAMPLES, Floats
 from streamload.messages import Message
-from streamload.names import check_name
+from streamload.names import channel_names, check_name
 from streamload.pipeline import stream
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 
@@ -28,6 +30,7 @@ class Stream:
     """Live audio, a chunk at a time. The size of the chunks changes no result.
 
     It is one person's unless `voices` gives a count of people, "auto" or enrolled names.
+    With `channel="each"`, its two channels (or `channels`) are the streams NAME-1 and NAME-2.
 
     >>> stream = Stream(48_000)
     >>> for chunk in chunks:
@@ -45,21 +48,32 @@ class Stream:
         voices: VoicesChoice = None,
         speaking_task: str | None = None,
         prior: str = "everyday",
-        channel: int | None = None,
+        channel: Channel = None,
+        channels: int | None = None,
         episodes: EpisodeRule = DEFAULT_RULE,
         name: str = "stream",
     ) -> None:
-        analysis = Analysis.of(model, speaker, speaking_task, prior=prior)
+        analysis = Analysis.of(model, speaker, speaking_task, prior=prior, channel=channel)
+        self._is_each, name = channel == EACH, check_name(name, "stream")
+        if channels is not None and not (self._is_each and 1 <= channels <= MAX_CHANNELS):
+            raise InputError(f'channels takes 1 to {MAX_CHANNELS}, and only with channel="each"')
+        names = channel_names(name, channels or 2) if self._is_each else [name]
         self._conditioner = Conditioner(rate_hz, channel)
-        self._analyser = Analyser()
+        self._analyser = ChannelAnalyser(len(names))
+        self._voices = choose_voices(voices, speaker=speaker)
         with one_blas_thread:
-            self._stream = stream.Stream(
-                check_name(name, "stream"),
-                analysis.models(),
-                baseline=analysis.baseline,
-                voices=choose_voices(voices, speaker=speaker),
-                episodes=episodes,
-            )
+            self._streams = {
+                name: stream.Stream(
+                    name,
+                    analysis.models(),
+                    baseline=analysis.baseline,
+                    voices=self._voices,
+                    episodes=episodes,
+                )
+                for name in names
+            }
+        self._frames_done = 0
+        self._ended: list[Message] = []  # by `use`, to go out with the next messages
         self._held: list[Floats] = []
         self._samples_to_batch = samples_for(BATCH_FRAMES)
         self._has_ended = False
@@ -67,13 +81,16 @@ class Stream:
     @property
     def speaking(self) -> bool:
         """Whether a stretch of speech is under way."""
-        return self._stream.speaking
+        return any(each.speaking for each in self._streams.values())
 
     def push(self, samples: Samples) -> list[Message]:
         """Take (samples,) or (samples, channels), captured just now; return what they complete."""
         if self._has_ended:
             raise InputError("this stream has been flushed: make a new one for more audio")
-        self._held.append(self._conditioner.push(as_samples(samples)))
+        samples, count = as_samples(samples), len(self._streams)
+        if self._is_each and (samples.shape[1:] or (1,)) != (count,):
+            raise InputError(f"expected (samples, {count}), not {samples.shape}: pass channels")
+        self._held.append(self._conditioner.push(samples))
         self._samples_to_batch -= len(self._held[-1])
         if self._samples_to_batch > 0:
             return []
@@ -82,10 +99,19 @@ class Stream:
         with one_blas_thread:
             return self._process()
 
-    def use(self, speaker: str | None) -> None:
-        """Compare with this enrolled baseline, or with none, from the next window on."""
+    def use(self, speaker: str | None, stream: str | None = None) -> None:
+        """Apply this enrolled baseline, or none, to one channel's stream or to all.
+
+        A new name is a new person, so the open utterance and episodes end, in the next messages.
+        """
+        if stream is not None and stream not in self._streams:
+            raise InputError(f"no stream is called {stream}: they are {', '.join(self._streams)}")
+        baseline = None if speaker is None else baselines.load(speaker)
         with one_blas_thread:
-            self._stream.use_baseline(None if speaker is None else baselines.load(speaker))
+            for each in [self._streams[stream]] if stream else self._streams.values():
+                if not self._voices and speaker != (each.baseline and each.baseline.name):
+                    self._ended += each.skip_to(self._frames_done)
+                each.use_baseline(baseline)
 
     def flush(self) -> list[Message]:
         """End the stream, and with it any utterance under way."""
@@ -94,8 +120,13 @@ class Stream:
         self._has_ended = True
         self._held.append(self._conditioner.flush())
         with one_blas_thread:
-            return self._process() + self._stream.flush()
+            return self._process() + [m for each in self._streams.values() for m in each.flush()]
 
     def _process(self) -> list[Message]:
-        mono, self._held = np.concatenate(self._held), []
-        return self._stream.push(self._analyser.push(mono), time.time())
+        samples = np.concatenate([part.reshape(-1, len(self._streams)) for part in self._held])
+        messages, self._held, self._ended = self._ended, [], []
+        channels, now = self._analyser.push(samples), time.time()
+        self._frames_done += len(channels[0])
+        for each, frames in zip(self._streams.values(), channels, strict=True):
+            messages += each.push(frames, now)
+        return messages

@@ -147,9 +147,9 @@ class Settings(InputOptions, kw_only=True):
             why["workers"] = f"each source has one worker, so more than {len(specs)} would be idle"
         named = scoring.speakers | scoring.voices
         if all(spec.channel != EACH and spec.name in named for spec in specs):
-            for key, chosen in {"speaker": scoring.speakers, "voices": scoring.voices}.items():
-                if EVERY_STREAM in chosen:
-                    why[key] = f"no stream is left for {chosen[EVERY_STREAM]}"
+            for key, chosen in (("speaker", scoring.speakers), ("voices", scoring.voices)):
+                if value := chosen.get(EVERY_STREAM):
+                    why[key] = f"no stream is left for {value}"
         return why
 
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+import streamload
 from streamload.api import channels
 from streamload.audio.files import decode, read
 from streamload.errors import InputError
 from streamload.frontend.crosstalk import ChannelAnalyser
-from support.channels import two_people
+from support.channels import TURN_S, turns_of, two_people
 from support.media import ffmpeg, write_wav
 
 
@@ -42,3 +43,18 @@ def test_a_file_whose_channels_change_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match="from 2 to 1 channels"):
         read(joined, channel="each")
+
+
+def test_a_stream_has_a_person_on_each_channel_and_use_changes_one(speech):
+    streamload.enrol("ada", speech, rate_hz=16_000)
+    stream, messages = streamload.Stream(16_000, channel="each", name="c"), []
+    with pytest.raises(InputError, match=r"expected \(samples, 2\)"):
+        stream.push(speech)
+    for number, chunk in enumerate(np.split(two_people(speech), 4 * TURN_S)):
+        if number == 3:
+            stream.use("ada", "c-1")
+        messages += stream.push(chunk)
+    utterances = [message for message in messages + stream.flush() if message.type == "utterance"]
+    whose = [(each.stream, each.speaker, *turns_of([each])) for each in utterances]
+    assert whose == [("c-1", None, 0), ("c-1", "ada", 0), ("c-2", None, 1)]
+    assert utterances[0].end_s <= utterances[1].start_s

@@ -46,6 +46,13 @@ class Setup(NamedTuple):
         text = self.scoring.voices_of(stream)
         return None if text is None else self.voices[text]
 
+    def held_frames(self, stream: str) -> int:
+        if not self.voices_of(stream):
+            return 0
+        from streamload.voices import MOST_HELD_FRAMES  # nothing of it is loaded unless asked for
+
+        return MOST_HELD_FRAMES
+
     def stream(self, name: str) -> Stream:
         voices, episodes = self.voices_of(name), self.scoring.episodes
         baseline = None if voices else self.baseline(name)

@@ -12,7 +12,6 @@ from streamload.daemon.protocol import Checkpoint, InferenceJob, LocalStream, Me
 from streamload.daemon.settings import MAX_STREAMS
 from streamload.messages import Message, StreamState
 from streamload.transport.wire import Packet, Refused
-from streamload.voices import MOST_HELD_FRAMES
 
 CLOCK_MEMORY_S = 10.0
 FORGET_AFTER_S = 60.0
@@ -120,10 +119,7 @@ class StreamTable:
         start = self._checkpoints.pop(name, None)
         if not start or start.capture_id != capture_id:
             start = Checkpoint(capture_id)
-        stream, held_frames = (
-            self.setup.stream(name),
-            MOST_HELD_FRAMES if self.setup.voices_of(name) else 0,
-        )
+        stream, held_frames = self.setup.stream(name), self.setup.held_frames(name)
         self._streams[name] = MonitoredStream(stream, start, live, time.monotonic(), held_frames)
         return self._streams[name]
 
