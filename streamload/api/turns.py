@@ -1,6 +1,7 @@
 """Turns from elsewhere: RTTM, TextGrids, other annotations and tables."""
 
 import glob
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -18,6 +19,7 @@ EACH = "{name}"
 RTTM = ".rttm"
 RTTM_FIELDS = 8  # up to the speaker's name
 SPEAKER_TIERS = {"speaker", "speakers", "spk", "turn", "turns", "who", "diarisation", "diarization"}
+OWN_TIER = re.compile(r"(.+) \S+ utterance")  # in our TextGrids: the person, then the task
 LONGEST_NAME_WORDS = 3
 LATEST_S = 1e12
 
@@ -106,6 +108,8 @@ def _with_speakers(path: Path, segments: Sequence[Segment]) -> list[tuple[Segmen
     if any(segment.cells.get("speaker") for segment in segments):
         return [(segment, segment.cells["speaker"]) for segment in segments]
     tiers = {segment.cells.get("tier", "") for segment in segments}
+    if own := {tier: found[1] for tier in tiers if (found := OWN_TIER.fullmatch(tier))}:
+        return [(each, own[each.cells["tier"]]) for each in segments if each.cells["tier"] in own]
     if naming := {tier for tier in tiers if heading_key(tier) in SPEAKER_TIERS}:
         segments = [segment for segment in segments if segment.cells["tier"] in naming]
     elif len(tiers) > 1:

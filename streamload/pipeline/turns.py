@@ -65,7 +65,7 @@ def spoken_parts(turn: Turn, is_spoken: Mask, pause: float = PAUSE_FRAMES) -> li
 def turn_taking(talk: Sequence[Turn], speaker: str) -> TurnTaking:
     """A turn lasts until someone else takes over. A remark within another's talk takes none."""
     own = alone(turn for turn in talk if turn.speaker == speaker)
-    count, gaps, last = 0, [], None
+    count, gaps, last = 0, list[int](), None
     for turn in sorted(talk, key=lambda turn: (turn.start, -turn.stop)):
         if last and turn.stop <= last.stop:
             continue

@@ -58,7 +58,7 @@ class Roster:
             return np.zeros(labels.max() + 1, bool)
         likeness = self._likeness(prints, labels)
         is_best = likeness == likeness.max(axis=0)
-        return (likeness > np.where(is_best, MATCH_AT, SECOND_MATCH_AT)).any(axis=1)
+        return (likeness - np.where(is_best, MATCH_AT, SECOND_MATCH_AT)).max(axis=1) > 0
 
     def closest(self, prints: Prints, earlier: Prints, their_names: Labels) -> Labels:
         """Which enrolled person each piece is most like, given who the `earlier` ones were."""

@@ -45,6 +45,16 @@ def read(tmp_path, name, text, encoding="utf-8"):
         ("a.TextGrid", grid(marks=NAMES)),
         ("a.TextGrid", grid(words=WORDS, Speaker=NAMES)),
         ("a.TextGrid", grid(ada=WORDS[:1], bo=WORDS[1:])),
+        (
+            "a.TextGrid",
+            grid(
+                **{
+                    "ada emotion utterance": WORDS[:1],
+                    "bo emotion utterance": WORDS[1:],
+                    "ada emotion prediction": WORDS[:1],
+                }
+            ),
+        ),
     ],
 )
 def test_turns_are_read_as_people_save_them(tmp_path, name, text):

@@ -36,13 +36,14 @@ def usage_of(*arguments: object) -> Usage:
     )
 
 
-def main(hours: list[float], timeline: bool = False) -> None:
+def main(hours: list[float], timeline: bool = False, voices: str | None = None) -> None:
     """Predict on unbroken speech of each of these lengths, coded as Opus."""
+    options = ["--timeline"] * timeline + (["--voices", voices] if voices else [])
     print(f"{'hours':>6}{'wall s':>9}{'CPU s':>9}{'cores':>7}{'peak MB':>9}")
     for length_h in hours:
         with tempfile.TemporaryDirectory() as folder:
             file = make(Path(folder, "long.opus"), 3600 * length_h, "-c:a copy")
-            wall_s, cpu_s, peak_mb = usage_of("predict", file, *["--timeline"] * timeline)
+            wall_s, cpu_s, peak_mb = usage_of("predict", file, *options)
         print(f"{length_h:6g}{wall_s:9.1f}{cpu_s:9.1f}{cpu_s / wall_s:7.2f}{peak_mb:9.0f}")
 
 

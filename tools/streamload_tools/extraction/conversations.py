@@ -86,7 +86,8 @@ def take_turns(
     talks: Sequence[Floats], rng: Rng, longest_gap_s: float
 ) -> tuple[Floats, NDArray[np.int_]]:
     """Turns until someone has no more to say. Returns a channel a person, and each frame's."""
-    said, turns, order = [0] * len(talks), [], list(rng.permutation(len(talks)))
+    said, order = [0] * len(talks), list(rng.permutation(len(talks)))
+    turns: list[tuple[int, Floats, int]] = []  # who, what, and the gap after it
     while True:
         size, gap = (_whole_frames(rng.uniform(*s)) for s in (TURN_S, (0, longest_gap_s)))
         others = [n for n in range(len(talks)) if not turns or n != turns[-1][0]] or [0]

@@ -86,7 +86,7 @@ def _add(
     scatter: Scatter, clips: Sequence[Clip], weight: int, responses: Sequence[Floats], rng: Rng
 ) -> None:
     def features(samples: Floats, is_in_room: bool) -> Prints:
-        room = responses[rng.integers(len(responses))] if is_in_room else None
+        room = responses[int(rng.integers(len(responses)))] if is_in_room else None
         return piece_features(analyse(recorded(samples, room, rng)))
 
     said = [spoken(clip) for clip in clips]

@@ -218,7 +218,7 @@ def _cpu_s(
 
 
 def _print(title: str, headings: Iterable[str], shares: ArrayLike) -> None:
-    means = np.mean(shares, axis=0)
+    means = np.asarray(shares).mean(axis=0)
     cells = (f"{heading}: {mean:.1%}" for heading, mean in zip(headings, means, strict=True))
     print(f"{title:<36}{';  '.join(cells)}", flush=True)
 

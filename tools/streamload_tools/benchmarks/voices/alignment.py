@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,9 @@ def _heard(samples: Floats) -> Iterator[Word]:
     )
     options = {"language": "en", "num_beams": 1, "max_new_tokens": 200}
     for start, stop in _pieces(samples):
-        found = recognise(samples[start:stop], return_timestamps="word", generate_kwargs=options)
+        found: Any = recognise(
+            samples[start:stop], return_timestamps="word", generate_kwargs=options
+        )
         for chunk in found["chunks"]:
             if None not in chunk["timestamp"]:
                 times_s = [start / RATE_HZ + time_s for time_s in chunk["timestamp"]]
