@@ -56,6 +56,7 @@ export function taskPanel(track, task) {
       const at =
         span.hasCursor && `at ${span.axis.text(Math.round(span.moment - span.axis.origin))}`;
       showWords(message, age, episodes, at);
+      words.classList.toggle("old", Boolean(age));
       showMembers(message, age);
       if (details.open) showTable(message);
       members.hidden = !message;
