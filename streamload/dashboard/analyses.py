@@ -35,7 +35,7 @@ class Summary(msgspec.Struct, tag="summary"):
     name: str
     speaker: str  # as chosen on the page, and empty for none
     voices: str
-    baseline_versions: dict[str, str]  # of those that were applied, by name
+    baseline_versions: dict[str, str]  # of those that were chosen, by name
     warnings: list[str]
     results: list[Result] = []
     length_s: float = 0.0
@@ -110,7 +110,8 @@ class Analyses:
         return web.Response(body=body, headers={"Content-Disposition": disposition})
 
     def _analysis(self, speaker: str, voices: str) -> Analysis:
-        return Analysis.of(**self._options | Options(speaker=speaker or None))
+        chosen = Options(speaker=speaker or None, voices=voices or None)
+        return Analysis.of(**self._options | chosen)
 
     def _find(self, key: str) -> _Analysed:
         if key not in self._kept:
@@ -138,7 +139,8 @@ def _analyse(file: Path, analysis: Analysis, analysed: _Analysed, emit: uploads.
             chunks.append(frames)
             yield frames
 
-    summary.results = analysis.classify(reading(), "file")
+    results = analysis.results(reading(), "file", prosody=False)
+    summary.results = [each for each in results if isinstance(each, Result)]
     summary.length_s = seconds(sum(map(len, chunks)))
     summary.speech_s = baselines.speech_s(np.concatenate(chunks))
     if summary.length_s > LONGEST_S - 1:

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 import streamload
 from streamload import baselines
+from support.conversation import conversation, two_voices
 from support.media import write_wav
 from support.published import episode, marker, prediction, prosody, status, utterance
 
@@ -290,6 +291,20 @@ def test_a_result_says_when_its_baseline_has_changed(dashboard, page, demo_clip)
     expect(results).to_contain_text("Baselinenone")
     expect(page.locator("#file-rows tr")).to_have_count(1)
     expect(doubts).to_be_empty()
+
+
+def test_each_voice_of_a_file_gets_a_result_and_a_lane(dashboard, page, speech, tmp_path):
+    for name, voice in two_voices(speech).items():
+        streamload.enrol(name, voice, rate_hz=16_000)
+    page.goto(dashboard()[1] + "#file")
+    expect(page.locator("#baseline option")).to_have_count(3)
+    page.get_by_label("Voices").select_option(label="those enrolled")
+    clip = write_wav(tmp_path / "interview.wav", conversation(speech)[0])
+    page.locator("#recording").set_input_files(clip)
+    expect(page.locator(".result h3")).to_contain_text(["ada, in 0:0", "bo, in 0:0"])
+    expect(page.locator(".main .names b")).to_have_text(["ada", "bo"])
+    _, turns = download(page, "Download", "Speaker turns, RTTM", "Format")
+    assert {line.split()[7] for line in turns.splitlines()} == {b"ada", b"bo"}
 
 
 def test_enrolling_saves_only_what_the_user_finished_under_the_last_name(

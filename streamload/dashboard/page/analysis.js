@@ -53,6 +53,9 @@ export function resultInBrief(result) {
   return parts.filter(Boolean).join(" ");
 }
 
+export const baselinesOf = (results) =>
+  [...new Set(results.map((each) => each.baseline).filter(Boolean))].join(", ") || "none";
+
 export function cardOf(analysis) {
   const { track, file } = analysis;
   const audio = having(h("audio"), { controls: true, ariaLabel: "Playback" });
@@ -118,15 +121,15 @@ function spanOf(length_s, moment, widest_s, hasCursor) {
   return { start, end: start + width_s, moment, hasCursor, axis };
 }
 
-function summed({ results, length_s, speech_s, speaker }) {
+function summed({ results, length_s, speech_s }) {
   if (!results.length) return [];
   const speech = `${minutes(speech_s)} (${percent(speech_s / length_s)})`;
   const facts = [fact("Length", minutes(length_s)), fact("Speech", speech)];
-  return [...results.map(resultInFull), h("dl", facts, fact("Baseline", speaker || "none"))];
+  return [...results.map(resultInFull), h("dl", facts, fact("Baseline", baselinesOf(results)))];
 }
 
 function resultInFull(result) {
-  const { task, speaker, label, probabilities, values } = result;
+  const { task, speaker, label, probabilities, values, speech_s } = result;
   const labels = labelsOf(probabilities);
   const row = (name, ...cells) => h("li", h("span", name), cells);
   const shares = labels.map((name) =>
@@ -138,7 +141,8 @@ function resultInFull(result) {
   const numbers = Object.entries(values ?? {}).map(([name, value]) =>
     fact(spaced(name), number(value)),
   );
-  const title = h("h3", [spaced(task), speaker ?? "whole file"].join(" · "));
+  const whose = speaker ? `${speaker}, in ${minutes(speech_s)} of speech` : "whole file";
+  const title = h("h3", `${spaced(task)} · ${whose}`);
   const words = h("div.words", title, verdict(result, hueOf(labels, label)), h("dl", numbers));
   return h("section.result", words, h("ul", shares));
 }

@@ -1,6 +1,6 @@
 // The File view: the recordings analysed since the dashboard started, and one of them in full.
 
-import { Analysis, cardOf, resultInBrief } from "./analysis.js";
+import { Analysis, baselinesOf, cardOf, resultInBrief } from "./analysis.js";
 import { arrange, button, byId, h, having, problem, view } from "./dom.js";
 import { onChoice } from "./drop.js";
 import { download, get, request } from "./server.js";
@@ -13,7 +13,14 @@ let queue = Promise.resolve();
 let shown, card;
 
 export const complain = (error) => byId("file-notices").append(problem(error.message));
-const choices = () => ({ speaker: byId("baseline").value, voices: byId("voices").value });
+
+/** One baseline is for one voice. Of several voices, those enrolled each bring their own. */
+function choices() {
+  const { value } = byId("voices");
+  const names = Object.keys(enrolled ?? {}).map((name) => `${name},`); // so none reads as a count
+  const voices = value === "enrolled" ? names.join("") : value;
+  return { speaker: value ? "" : byId("baseline").value, voices };
+}
 
 export function use(recordings) {
   location.hash = "file";
@@ -72,12 +79,12 @@ function rowOf(analysis) {
   const fills = cells.map((cell) => view(cell, (text) => [text]));
   const element = h("tr", h("th", choose), cells);
   return () => {
-    const { length_s, speech_s, results, speaker } = analysis.summary;
+    const { length_s, speech_s, results } = analysis.summary;
     const texts = [
       analysis.state || results.map(resultInBrief).join(", "),
       length_s && minutes(length_s),
       length_s && percent(speech_s / length_s),
-      baselineChange(analysis.summary) ? "⚠ out of date" : speaker || "none",
+      baselineChange(analysis.summary) ? "⚠ out of date" : baselinesOf(results),
     ];
     texts.forEach((text, index) => fills[index](text));
     return having(element, { ariaCurrent: analysis === shown });
@@ -100,6 +107,8 @@ const showDoubts = view(byId("doubts"), (warnings, change, canRedo) => {
 });
 
 export function draw() {
+  byId("baseline").disabled = Boolean(byId("voices").value);
+  byId("enrolled-voices").disabled = !Object.keys(enrolled ?? {}).length;
   for (const each of analyses) if (!rows.has(each)) rows.set(each, rowOf(each));
   byId("files").hidden = analyses.length < 2;
   arrange(

@@ -149,5 +149,9 @@ function brief({ task, message, age, episode, hue }) {
   const arousal = message.values?.arousal != null && `arousal ${number(message.values.arousal)}`;
   const notes = [message.speaker, age || (episode ? `▸ ${spaced(episode)}` : arousal)];
   const word = tinted(h("b", headline(message)), hue);
-  return h(age ? "span.brief.old" : "span.brief", word, h("small", notes.filter(Boolean).join(" · ")));
+  return h(
+    age ? "span.brief.old" : "span.brief",
+    word,
+    h("small", notes.filter(Boolean).join(" · ")),
+  );
 }

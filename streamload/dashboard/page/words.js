@@ -14,7 +14,7 @@ export const fixed = (value, digits) =>
   value == null ? "–" : Number(value.toFixed(digits)).toFixed(digits).replace("-", "−");
 export const number = (value) => fixed(value, Math.abs(value) < 10 ? 2 : 0);
 export const minutes = (seconds) =>
-  `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+  `${Math.floor(Math.round(seconds) / 60)}:${String(Math.round(seconds) % 60).padStart(2, "0")}`;
 export const lapse = (seconds) =>
   seconds < 120 ? `${Math.round(seconds)} s` : `${Math.floor(seconds / 60)} min`;
 

@@ -26,7 +26,7 @@ from streamload.cli.daemon import DEMO_CLIP
 from streamload.frontend.frames import RATE_HZ, Floats
 
 STREAMLOAD = [sys.executable, "-m", "streamload"]
-SPEEDS = {"ada": 1.0, "bo": 0.78}
+SPEEDS = {"ada": 1.0, "bo": 0.72}
 PLAYS = 3
 GAP_S = 0.7
 TRIAL_S = 18  # two of these fill the timeline, once the daemon has started
