@@ -36,7 +36,7 @@ class ModelSpec(msgspec.Struct, kw_only=True):
     window_s: Annotated[float, msgspec.Meta(ge=SHORTEST_WINDOW_S, le=LONGEST_WINDOW_S)]
     front_end: FrontEnd = FrontEnd()
     features_version: int = 1  # of the measures that it was trained on
-    baseline_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # above 0, it is relative
+    baseline_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # above 0, it is relative
     needs_baseline: bool = False  # without one it gives no label
     has_encoder: bool
     has_method_a: bool

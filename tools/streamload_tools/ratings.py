@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
 from streamload.corpora import Dataset, Row
@@ -18,6 +17,7 @@ from streamload.errors import InputError, warn
 FEWEST_ROWS = 10
 LARGEST = 1e9  # models hold 32-bit numbers, and square them
 MOST_STRAY_SHARE = 0.05
+TOTALS = ("total", "totals", "grand_total", "sum", "mean", "average")  # in place of a speaker
 FEWEST_SCALE_POINTS = 4  # fewer numbers than this are taken for the codes of classes
 
 
@@ -25,7 +25,9 @@ def rated(dataset: Dataset, names: Sequence[str]) -> Dataset:
     """The rows that have a number in each of these columns, without their labels."""
     if not (names and dataset.rows):
         return dataset
-    cells, reasons = [dict(row.columns) for row in dataset.rows], {}
+    cells = [dict(row.columns) for row in dataset.rows]
+    totals = (i for i, row in enumerate(dataset.rows) if heading_key(row.speaker or "") in TOTALS)
+    reasons = dict.fromkeys(totals, "it sums up other rows")
     for name in names:
         dataset.column(name)
         texts = [row.value(name) for row in dataset.rows]
@@ -90,7 +92,7 @@ def _numbers(name: str, rows: Sequence[Row]) -> Numbers:
     corpora = np.array([row.corpus for row in rows])
     for corpus in np.unique(corpora).tolist():
         own = np.flatnonzero(corpora == corpus)
-        cells = np.array([rows[index].value(name) for index in own], StringDType())
+        cells: np.ndarray = np.array([row.value(name) for row in rows if row.corpus == corpus], "T")
         numbers[own], unreadable = Sheet(Path(corpus), {name: cells}, own.tolist()).numbers(name)
         stray += own[unreadable].tolist()
     return Numbers(numbers, stray)

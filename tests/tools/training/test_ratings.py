@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import streamload
+from streamload import corpora
 from streamload.errors import InputError, StreamloadWarning
 from streamload_tools.metrics import Bootstrap, ccc
+from streamload_tools.ratings import check_not_ratings, rated, ratings_of
 from streamload_tools.training.chance import correlates
 from support.studies import recorded_rows, run, table_rows, write_rows
 
@@ -74,7 +76,7 @@ def test_shuffled_ratings_give_a_concordance_of_about_0(tmp_path):
     assert {row["state"] for row in report.predictions} == {"uncertain"}
 
 
-def test_ratings_are_learned_from_recordings_and_published_live(tmp_path, speech):
+def test_ratings_are_learned_from_recordings(tmp_path, speech):
     rows = recorded_rows(tmp_path, speech, speakers=5)
     rows = [row | {"pace": "7,5" if row["emotion"] == "anger" else "2,5"} for row in rows]
     data = write_rows(tmp_path / "a.csv", rows[:24])
@@ -107,14 +109,18 @@ def test_ratings_without_the_option_get_a_message_that_names_it(tmp_path, comman
 
 
 def test_whole_numbers_may_be_classes_and_so_get_only_a_warning(tmp_path):
-    from streamload import corpora
-    from streamload_tools.ratings import check_not_ratings
-
     rows = [row | {"load": 1 + n % 5} for n, row in enumerate(table_rows())]
     with pytest.warns(StreamloadWarning, match="5 numbers, from 1 to 5.*--continuous"):
         check_not_ratings(
             corpora.load([write_rows(tmp_path / "a.csv", rows)], label="load"), "load"
         )
+
+
+def test_a_row_of_totals_is_no_rating(tmp_path):
+    rows = rated_rows(speakers=2)
+    data = write_rows(tmp_path / "a.csv", [*rows, rows[0] | {"speaker": "Total", "tlx": 1200}])
+    dataset = rated(corpora.load([data], label="tlx"), ["tlx"])
+    assert ratings_of(dataset.rows, ["tlx"])[:, 0].tolist() == [row["tlx"] for row in rows]
 
 
 def test_concordance_is_r_less_what_a_wrong_mean_or_spread_costs():

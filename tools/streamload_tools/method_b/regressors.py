@@ -49,7 +49,7 @@ def _svm(components: Floats, ratings: Floats, seed: int, *, c: float) -> bytes:
 def _axes(components: Floats, ratings: Floats) -> Floats:
     """The direction of each rating, and the largest components, which count a third as much."""
     along = _ridge_weights(components, ratings, RIDGE_FOR_AXES)
-    axes = np.hstack((along, np.eye(len(along))[:, :LEADING_COMPONENTS]))
+    axes = np.hstack((along, np.eye(len(along), dtype=np.float32)[:, :LEADING_COMPONENTS]))
     shares = np.where(np.arange(axes.shape[1]) < along.shape[1], 1, 1 / 3)
     return (shares * axes / ((components @ axes).std(axis=0) + 1e-6)).astype(np.float32)
 

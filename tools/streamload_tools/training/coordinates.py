@@ -37,7 +37,8 @@ class Coordinates:
             raise InputError(f"{path} must list each label once, with numbers from -1 to 1")
         if missing := [label for label in labels if label_key(label) not in keys]:
             raise InputError(f"{path} has no row for {listing(missing)}")
-        places, heard = dict(zip(keys, numbers, strict=True)), {}
+        places = dict(zip(keys, numbers, strict=True))
+        heard: dict[Path, Floats] = {}
         for each in map(Path, data):
             if (votes := (each if each.is_dir() else each.parent) / VOTES_FILE).is_file():
                 heard |= _heard(read_sheet(votes, ["file"]), places)

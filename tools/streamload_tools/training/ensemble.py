@@ -165,10 +165,11 @@ def _fit_classifiers(
                 blend.logits(said[~labelled]), corpora, resting, is_relative=goal.baseline_share > 0
             )
         head = LabelHead(graphs, blend, decision, prior)
-        derivation = goal.coordinates and fit_derivation(
-            goal.coordinates, windows, inner, projection, blend.logits(said), resting
-        )
-        return Ensemble(projection, novelty, labels=head, derivation=derivation), softmax(logits)
+        ensemble = Ensemble(projection, novelty, labels=head)
+        if places := goal.coordinates:
+            fitted = fit_derivation(places, windows, inner, projection, blend.logits(said), resting)
+            ensemble = replace(ensemble, derivation=fitted)
+        return ensemble, softmax(logits)
 
     ensemble, probabilities = blended(of_both)
     clips, pooled = held.by_clip(of_both[labelled])
