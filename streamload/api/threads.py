@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 import numpy  # noqa: F401 (its BLAS must be loaded to be found)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 WITHOUT_THREADS = 4  # items: a clip is over before threads would pay
 DEPTH = 8  # items under way
@@ -37,13 +37,21 @@ class _OneBlasThread:
         with self._lock:
             self._callers += 1
             if self._callers == 1:
+                _take_control()
                 self._limit.enter_context(self._blas.limit(limits=1))
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._callers -= 1
             if not self._callers:
+                _take_control()
                 self._limit.close()
+
+
+def _take_control() -> None:
+    """From 3.8, threadpoolctl ignores every thread but the one that set the limit in force."""
+    if hasattr(OpenBLASController, "clear_controlling_thread"):
+        OpenBLASController.clear_controlling_thread(force=True)
 
 
 one_blas_thread = _OneBlasThread()

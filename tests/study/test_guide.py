@@ -124,8 +124,6 @@ def test_a_corpuss_summary_is_what_pandas_makes_of_its_results(ravdess):
 
 
 def test_anger_is_more_aroused_than_sadness_for_nearly_every_actor(ravdess):
-    if "arousal" not in ravdess[1]:
-        pytest.skip("the shipped model gives no arousal")
     arousal = ravdess[1]["arousal"].unstack()
     assert len(arousal) == 24
     assert (arousal["anger"] > arousal["sadness"]).sum() >= 22
