@@ -1,5 +1,7 @@
 """What the page and the terminal call each figure."""
 
+import math
+
 from streamload_tools.evaluation.results import Report, Scores, Shares, Slice, ValueScores
 from streamload_tools.metrics import Interval
 
@@ -61,6 +63,14 @@ def number(value: float | None) -> str:
 
 def span(interval: Interval | None) -> str:
     return "" if interval is None else " to ".join(map(number, interval))
+
+
+def ticks(least: float, width: float) -> list[tuple[float, str]]:
+    """A few round numbers along an axis, each with its share of the way."""
+    unit = 10 ** math.floor(math.log10(width / 6))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= width / 6)
+    counts = range(math.ceil(least / step), math.floor((least + width) / step) + 1)
+    return [((count * step - least) / width, f"{count * step:g}") for count in counts]
 
 
 def counted(count: int, noun: str) -> str:
