@@ -1,11 +1,14 @@
+import os
 import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 import soundfile
 from playwright.sync_api import expect, sync_playwright
 
+from streamload.audio.files import read
 from streamload.frontend.frames import RATE_HZ
 
 AXE = Path(__file__).parents[2] / "examples" / "node_modules" / "axe-core" / "axe.min.js"
@@ -35,9 +38,12 @@ def dashboard(launch, publisher):
 
 @pytest.fixture(scope="module")
 def chromium(speech, tmp_path_factory):
-    """Its microphone says the demo clip."""
+    """Its microphone plays a real reader or, without the corpora, the demo clip."""
     if not (executable := shutil.which("chromium")):
         pytest.skip("needs a browser: install chromium")
+    if corpora := os.environ.get("STREAMLOAD_CORPORA"):
+        clips = sorted(Path(corpora, "librispeech/audio").glob("1089-*"))[:4]
+        speech = np.concatenate(list(map(read, clips)))
     voice = tmp_path_factory.mktemp("microphone") / "voice.wav"
     soundfile.write(voice, speech, RATE_HZ)
     flags = [*FLAGS, f"--use-file-for-fake-audio-capture={voice}"]

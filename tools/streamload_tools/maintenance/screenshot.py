@@ -70,7 +70,9 @@ def _shoot(link: str) -> bytes:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page = browser.new_page(viewport={"width": 1280, "height": 800}, color_scheme="dark")
         page.goto(link)
-        page.wait_for_selector(".members li:not(.old)")
+        for _ in range(2):  # a label that has held for a moment
+            page.wait_for_timeout(1500)
+            page.wait_for_selector(".readings .chosen")
         return page.screenshot()
 
 
