@@ -41,7 +41,7 @@ class _NoEpisodes(Episodes):
 
 def without_values(model: Model) -> Model:
     spec = msgspec.structs.replace(model.spec, values=[], value_members=[])
-    return replace(model, spec=spec, ensemble=replace(model.ensemble, values=None))
+    return replace(model, spec=spec, ensemble=replace(model.ensemble, values=None, derivation=None))
 
 
 def hop_cpu_ms(hops: Floats, models: Sequence[Model], has_episodes: bool) -> float:
