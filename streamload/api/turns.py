@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from streamload.audio.folders import SUFFIXES
 from streamload.corpora import Segment, read_segments
+from streamload.corpora.headings import time_heading
 from streamload.corpora.sheets import READERS, is_sheet
 from streamload.corpora.spelling import heading_key, is_missing, listing
 from streamload.errors import InputError
@@ -82,12 +83,15 @@ def _read_rttm(path: Path) -> list[Segment]:
 
 
 def _turns(path: Path, segments: Sequence[Segment]) -> list[Turn]:
-    turns = []
+    turns, spellings = [], dict[str, str]()
     for segment, speaker in _with_speakers(path, segments):
         if is_missing(speaker):
             raise InputError(f"{path}: the turn at {segment.start_s:g} s has no speaker")
+        if not segment.start_s and _lacks_start(segment):
+            raise InputError(f"{path}: the turn that ends at {segment.end_s:g} s has no start")
+        speaker = spellings.setdefault(speaker.strip().casefold(), speaker.strip())
         start, stop = (round(min(time_s, LATEST_S) * FRAMES_PER_S) for time_s in segment[:2])
-        turns += [Turn(start, stop, speaker.strip())] if start < stop else []
+        turns += [Turn(start, stop, speaker)] if start < stop else []
     talk, apart = (
         sum(turn.stop - turn.start for turn in alone(own))
         for own in ((turn._replace(speaker="") for turn in turns), turns)
@@ -103,6 +107,12 @@ def _turns(path: Path, segments: Sequence[Segment]) -> list[Turn]:
     return turns
 
 
+def _lacks_start(segment: Segment) -> bool:
+    """In a manifest that means the start of the file, but a turn would cover all before it."""
+    times = ((time_heading(key), cell) for key, cell in segment.cells.items())
+    return any(time and time.role == "start" and is_missing(cell) for time, cell in times)
+
+
 def _with_speakers(path: Path, segments: Sequence[Segment]) -> list[tuple[Segment, str]]:
     """By a column of speakers, a tier of their names, a tier for each, or else the labels."""
     if any(segment.cells.get("speaker") for segment in segments):
@@ -116,7 +126,7 @@ def _with_speakers(path: Path, segments: Sequence[Segment]) -> list[tuple[Segmen
         return [(segment, segment.cells["tier"]) for segment in segments]
     key = next((key for key in ("text", "label", "who", "role") if key in segments[0].cells), None)
     if key is None:
-        raise InputError(f"{path} needs a column 'speaker'; it has {listing(segments[0].cells)}")
+        raise InputError(f"{path} needs a column 'speaker' that says whose each turn is")
     if all(len(segment.cells[key].split()) <= LONGEST_NAME_WORDS for segment in segments):
         return [(segment, segment.cells[key]) for segment in segments]
     if naming or tiers == {""}:

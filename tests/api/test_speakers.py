@@ -72,6 +72,7 @@ def test_turns_are_read_as_people_save_them(tmp_path, name, text):
         ("a.json", "{}", "must be in one of"),
         ("a.csv", "start,end\n0,1\n", "column 'speaker'"),
         ("a.csv", "start,end,speaker\n0,1,ada\n1,2,\n", "at 1 s has no speaker"),
+        ("a.csv", "start,end,speaker\n0,1,ada\n,2,bo\n", "ends at 2 s has no start"),
         ("a.csv", "start,end,speaker\n2,1,ada\n", "not after its start"),
         ("a.csv", "start,end,text\n0,1,how are you then\n", "what was said"),
         ("a.TextGrid", grid(words=WORDS, phones=WORDS), "cannot be speakers"),
@@ -80,6 +81,11 @@ def test_turns_are_read_as_people_save_them(tmp_path, name, text):
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, name, text)
+
+
+def test_a_name_is_one_person_in_either_case(tmp_path):
+    voices = read(tmp_path, "a.csv", "start,end,speaker\n0,1,Ada\n2,3,ada\n")
+    assert {turn.speaker for turn in voices.marked_turns("a")} == {"Ada"}
 
 
 def test_each_recording_gets_its_own_turns(tmp_path):
