@@ -91,9 +91,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
             os.kill(os.getpid(), signal.SIGKILL)
         return outcome
 
-    def run_fatally(function, items, description):
+    def run_fatally(function, items, description, **options):
         is_fold = description == "Training folds"
-        return run(partial(die_once, function) if is_fold else function, items, description)
+        function = partial(die_once, function) if is_fold else function
+        return run(function, items, description, **options)
 
     with monkeypatch.context() as patch, parallel.cluster(scheduler), warnings.catch_warnings():
         warnings.simplefilter("ignore", StreamloadWarning)

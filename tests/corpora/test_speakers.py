@@ -44,5 +44,6 @@ def test_a_person_has_one_mean():
 def test_a_person_enrolled_on_one_day_is_scored_on_the_next():
     rows = [row_of("day1/ann", label="Neutral"), row_of("day2/ann", label="anger")]
     model = SimpleNamespace(spec=SimpleNamespace(resting_label="neutral"))
-    trial = enrolled(Trial(model, Dataset(rows)), 1)
-    assert (trial.test.rows, trial.baselines["day2/ann"]) == (rows[1:], rows[:1])
+    dataset = Dataset(rows)
+    (trial,) = enrolled([Trial(model, dataset)], dataset, 1, rated=())
+    assert (trial.test.rows, trial.baselines[rows[1].person].rows) == (rows[1:], rows[:1])

@@ -8,7 +8,7 @@ from streamload.frontend.analyser import Analyser, analyse, analyse_chunks, samp
 from streamload.frontend.spectrum import DCT, MEL_FILTERS
 from streamload.pipeline.file_windows import file_windows
 from streamload.pipeline.gate import stretches
-from streamload_tools.extraction.augment import telephone
+from streamload_tools.extraction.augment import Acoustics, telephone
 from support.chunking import chunked, cuts
 
 
@@ -75,5 +75,6 @@ def test_noise_and_tones_give_nothing_to_score(sound, level):
 
 def test_telephone_speech_is_still_speech(corpora):
     rng, paths = np.random.default_rng(0), sorted((corpora / "crema-d/audio").glob("10[02][35]_*"))
-    heard = [bool(stretches(analyse(telephone(read(path), rng)))) for path in paths[::3]]
+    calls = [telephone(read(path), rng, Acoustics()) for path in paths[::3]]
+    heard = [bool(stretches(analyse(call))) for call in calls]
     assert np.mean(heard) > 0.95

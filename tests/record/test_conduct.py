@@ -47,7 +47,7 @@ def test_training_reads_a_session_as_it_is_and_holds_out_blocks(record, speech, 
     shown = capsys.readouterr()
     assert "--label cognitive_load" in shown.err
     assert not shown.out
-    *_, enrol, run = map(shlex.split, shown.err.strip().splitlines())
+    enrol, run = map(shlex.split, shown.err.strip().splitlines()[-2:])
     at_rest = [str(row.path) for row in dataset.rows if row.label == "low"]
     assert enrol == ["streamload", "enrol", "ada", *at_rest]
     assert run[1:] == ["run", "--model", "my_cognitive_load", "--speaker", "ada"]
