@@ -17,7 +17,7 @@ from streamload.pipeline.scored import Kind, scored
 
 # A prediction is the mean of its utterance so far, until that would carry over more than this.
 STEADYING = 0.6
-SETTLED_FRAMES = 250  # a shorter window needs better odds to name a label, by the inverse square
+SETTLED_FRAMES = 250  # less speech needs better odds to name a label, by the inverse square
 
 
 class _Smoother:
@@ -105,8 +105,7 @@ class Speaker:
     def predict(self, window: Window, buffer: FrameBuffer) -> Iterator[Message]:
         talk, spans = self._add(window, buffer)
         for smoother, span in spans:
-            caution = max(1, SETTLED_FRAMES / span.size) ** 2
-            message = self._scored(Prediction, smoother, span, smoother.steadied, caution)
+            message = self._scored(Prediction, smoother, span, smoother.steadied)
             smoother.label = message.label
             yield message
         if talk:
@@ -126,12 +125,7 @@ class Speaker:
                 yield self._scored(Utterance, smoother, ended.span, score)
 
     def _scored(
-        self,
-        kind: type[Kind],
-        smoother: _Smoother,
-        span: Span,
-        score: Score | None,
-        caution: float = 1,
+        self, kind: type[Kind], smoother: _Smoother, span: Span, score: Score | None
     ) -> Kind:
         stamp = self._stamp(f"{kind.__name__}/{smoother.model.task}", span.stop)
         applied = self.baseline.name if self.baseline and smoother.scorer.reference else None
@@ -144,7 +138,7 @@ class Speaker:
             speaker=self.name,
             baseline=applied,
             held=smoother.label,
-            caution=caution,
+            caution=max(1, SETTLED_FRAMES / span.size) ** 2,
         )
 
     def _set_baseline(self, baseline: Baseline | None) -> None:

@@ -61,6 +61,12 @@ def test_the_first_second_needs_more_evidence():
     assert predictions([log_odds(0.1)] * 8)[0].label == "low"
 
 
+@pytest.mark.parametrize(("hops", "label"), [(2, None), (8, "high")])
+def test_so_does_an_utterance_as_short_as_a_word(hops, label):
+    (utterance,) = (each for each in play([log_odds(0.9)] * hops) if isinstance(each, Utterance))
+    assert utterance.label == label
+
+
 def test_nothing_carries_over_into_the_next_utterance():
     messages = play([4] * 8 + [SILENCE] * 3 + [log_odds(0.75)] * 8)
     end = next(n for n, message in enumerate(messages) if isinstance(message, Utterance))
