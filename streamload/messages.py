@@ -80,7 +80,7 @@ class Episode(Envelope, kw_only=True):
     phase: Literal["start", "end"]  # an end repeats its start's `name`, `start_s` and `speaker`
     name: str  # a label, or `high_arousal`
     start_s: float  # where it first showed, in seconds of the stream's audio
-    end_s: float | None = None  # where it last showed; null at the start
+    end_s: float | msgspec.UnsetType = msgspec.UNSET  # where it last showed; absent at the start
     peak: float  # the label's highest probability so far, or the highest arousal
     model: str  # the task and a digest, which changes with the model
     speaker: str | None = None  # an enrolled name, or `s1`, `s2` and so on; null if not known

@@ -195,7 +195,7 @@ def _placed(message: AnyMessage, recording: Recording) -> AnyMessage:
     """On the file's clock, and under the name that a manifest gives its speaker."""
     changes: dict[str, Any] = {"speaker": getattr(message, "speaker", None) or recording.speaker}
     for key in ("time", "start_s", "end_s"):
-        if recording.start_s and (time_s := getattr(message, key, None)) is not None:
+        if recording.start_s and isinstance(time_s := getattr(message, key, None), int | float):
             changes[key] = round(time_s + recording.start_s, 6)
     return structs.replace(message, **changes)
 

@@ -51,7 +51,7 @@ def gist(message: Message | Result) -> str:
     match message:
         case Scored():
             return f"{message.start_s:.1f}-{message.end_s:.1f} s  {_who(message)}{verdict(message)}"
-        case Episode(end_s=None):
+        case Episode(phase="start"):
             return f"{message.start_s:.1f} s  {_who(message)}{message.name} starts"
         case Episode():
             ending = f"{message.name} ends (peak {message.peak:.2f})"

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from msgspec import UNSET
+
 from streamload.features.window import HOP_FRAMES, WINDOW_FRAMES
 from streamload.frontend.frames import FRAMES_PER_S, seconds
 from streamload.messages import HIGH_AROUSAL, Episode, Message, Prediction, Prosody, Scored
@@ -135,7 +137,7 @@ class Episodes:
             phase=phase,
             name=spell.name,
             start_s=seconds(spell.start),
-            end_s=seconds(spell.stop) if phase == "end" else None,
+            end_s=seconds(spell.stop) if phase == "end" else UNSET,
             peak=spell.peak,
             model=spell.first.model,
             speaker=spell.first.speaker,

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import UNSET, to_builtins
 
 from streamload.errors import InputError
 from streamload.frontend.frames import FRAME
@@ -44,9 +45,15 @@ def play(*parts, model=MODEL, rule=RULE):
     return episodes_in(stream.push(frames_of(*parts), 0) + stream.flush())
 
 
+def test_a_start_has_no_end_s_for_a_reader_of_every_topic_to_trip_on():
+    stream = Stream("a", [MODEL], episodes=RULE)
+    sent = to_builtins(stream.push(frames_of((AROUSED, 2)), 0) + stream.flush())
+    assert ["end_s" in each for each in sent if each["type"] == "episode"] == [False, True]
+
+
 def test_it_starts_once_it_has_held_and_says_since_when():
     assert play((AROUSED, 1.5)) == []
-    assert play((AROUSED, 2)) == [("high_arousal", 0, None), ("high_arousal", 0, 2)]
+    assert play((AROUSED, 2)) == [("high_arousal", 0, UNSET), ("high_arousal", 0, 2)]
     assert play((AROUSED, 2), rule=EpisodeRule(hold_s=2.5)) == []
     assert play((AROUSED, 9), rule=EpisodeRule(arousal=0.8)) == []
 
@@ -145,7 +152,7 @@ def test_any_chunking_gives_the_same_messages_and_every_start_its_end(parts, fra
     for name in ("high", "high_arousal"):
         own = [each[1:] for each in episodes_in(whole) if each[0] == name]
         starts, ends = own[::2], own[1::2]
-        assert starts == [(start_s, None) for start_s, _ in ends]
+        assert starts == [(start_s, UNSET) for start_s, _ in ends]
         assert all(a <= b for a, b in pairwise(time_s for end in ends for time_s in end))
 
 
