@@ -19,6 +19,10 @@ NOISES = (0.08, 0.025)
 
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
+# torch sets OpenMP's thread count on first use. In the middle of a fit, that would undo the limit
+# of one thread which makes a seed fix the model.
+torch.get_num_threads()
+
 
 def descend(
     module: torch.nn.Module, loss: Loss, components: Floats, labels: Labels | Floats, noise: float
