@@ -27,8 +27,8 @@ SPARE_VOICES = 3  # beyond a count that is given
 
 # Logistic weights of `pair_cues`, fitted to the counts of development conversations whose speakers
 # the projection had not seen.
-CUE_WEIGHTS = np.array([3.8, 2.3, 1.7, -3.6, -9.0, -3.5])
-CUE_BIAS = -27.4
+CUE_WEIGHTS = np.array([3.7, 2.7, 2.4, -4.2, -11.4, -4.7])
+CUE_BIAS = -34.8
 
 
 def merges(prints: Prints, at_least: int = 1) -> Iterator[Labels]:

@@ -10,14 +10,14 @@ from streamload.frontend.frames import Floats, Frames
 from streamload.voices.clustering import likeliest, log_likelihoods, merges, odds_of_two
 from streamload.voices.prints import IDENTITY, VOICE, Labels, Prints, unit, voice_prints
 
-# Likeness is a cosine between identities, less a share of what any two voices gain from being
-# recorded in the same place.
-PLACE_SHARE = 0.25
+# Cosines between a voice and an enrolment. One made in the same place is compared in full. One made
+# elsewhere can only be compared by identity, less a share of what any two voices there would gain.
+HERE_AT, ELSEWHERE_AT, PLACE_SHARE = 0.75, 0.3, 0.55
+SURELY_HERE = 0.08  # once any voice matches in full by this margin, identity alone is not enough
+SECOND_MARGIN = 0.05  # for a voice whose name fits another better: that person in another mood
 NOISE_PIECES = 3.0  # in a mean of this many pieces, half the power is noise
-MATCH_AT = 0.39
-SECOND_MATCH_AT = 0.5  # for a voice whose name fits another better: that person in another mood
 # Two voices are likelier two people where their likenesses to someone enrolled differ by more.
-USUAL_DIFFERENCE, DIFFERENCE_ODDS = 0.1, 10.0
+USUAL_DIFFERENCE, DIFFERENCE_ODDS = 0.1, 15.0
 # Choosing between names: the weights of the enrolment and, once both have spoken, of the recording.
 ENROLMENT_EVIDENCE, RECORDING_EVIDENCE = 2.0, 0.7
 HEARD_PIECES = 10
@@ -58,7 +58,7 @@ class Roster:
             return np.zeros(labels.max() + 1, bool)
         likeness = self._likeness(prints, labels)
         is_best = likeness == likeness.max(axis=0)
-        return (likeness - np.where(is_best, MATCH_AT, SECOND_MATCH_AT)).max(axis=1) > 0
+        return (likeness - np.where(is_best, 0, SECOND_MARGIN)).max(axis=1) > 0
 
     def closest(self, prints: Prints, earlier: Prints, their_names: Labels) -> Labels:
         """Which enrolled person each piece is most like, given who the `earlier` ones were."""
@@ -78,10 +78,12 @@ class Roster:
         return (name for number in count(1) if (name := f"s{number}") not in used)
 
     def _likeness(self, prints: Prints, labels: Labels) -> Floats:
-        """(voices, names), as it would be without the noise of little speech."""
+        """(voices, names), above 0 for a match. It allows for the noise of little speech."""
         means, totals = prints.means(labels)
+        gains = np.sqrt(1 + NOISE_PIECES / np.maximum(totals, NOISE_PIECES))[:, None]
         identity, voice = (
-            unit(means[:, part]) @ unit(self._enrolled[:, part]).T for part in (IDENTITY, VOICE)
+            gains * unit(means[:, part]) @ unit(self._enrolled[:, part]).T
+            for part in (IDENTITY, VOICE)
         )
-        noise = NOISE_PIECES / np.maximum(totals, NOISE_PIECES)
-        return (identity - PLACE_SHARE * voice) * np.sqrt(1 + noise)[:, None]
+        here, elsewhere = voice - HERE_AT, identity - PLACE_SHARE * voice - ELSEWHERE_AT
+        return here if here.max() > SURELY_HERE else np.maximum(here, elsewhere)

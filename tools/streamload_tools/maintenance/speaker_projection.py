@@ -26,7 +26,7 @@ from streamload.voices.prints import (
     Prints,
     piece_features,
 )
-from streamload_tools.extraction.augment import Rng, at_speed
+from streamload_tools.extraction.augment import Acoustics, Rng, at_speed, microphone
 from streamload_tools.extraction.conversations import Clip, recorded, rooms, speakers, spoken
 
 CLIPS = {"crema-d": 36, "emodb": 50, "librispeech": 10, "speechocean": 8}  # of each speaker
@@ -35,7 +35,10 @@ SPEEDS = (1, 0.9, 1.1)  # each makes another speaker
 ROOM_SHARE = 0.75
 SPAN_PIECES = 6
 LEAST_EMOTION_WEIGHT = 8
-ROOM_TEST_S = 8
+ROOM_TEST_S, ROOM_TESTS = 5, 5
+# Each use of a room scales it anew. Otherwise the projection learns the few rooms' own resonances.
+ROOM_SCALES = (0.65, 1.5)
+MICROPHONE_SHARE = 0.5
 SPECTRUM_RIDGE = 0.03
 
 
@@ -56,7 +59,7 @@ class Scatter:
             self.emotions += [means[totals > LEAST_EMOTION_WEIGHT] - mean] * emotion_weight
 
     def add_rooms(self, versions: Sequence[Prints]) -> None:
-        means = np.stack([_mean(found) for found in versions])
+        means = np.stack([_mean(found) for found in versions if len(found)])
         self.rooms.append(means - means.mean(axis=0))
 
     def discriminants(self, columns: slice, emotion: float, room: float, ridge: float) -> Floats:
@@ -86,7 +89,10 @@ def _add(
     scatter: Scatter, clips: Sequence[Clip], weight: int, responses: Sequence[Floats], rng: Rng
 ) -> None:
     def features(samples: Floats, is_in_room: bool) -> Prints:
-        room = responses[int(rng.integers(len(responses)))] if is_in_room else None
+        room = None
+        if is_in_room:
+            room = at_speed(responses[int(rng.integers(len(responses)))], rng.uniform(*ROOM_SCALES))
+            room = microphone(room, rng, Acoustics()) if rng.random() < MICROPHONE_SHARE else room
         return piece_features(analyse(recorded(samples, room, rng)))
 
     said = [spoken(clip) for clip in clips]
@@ -97,20 +103,21 @@ def _add(
         emotions = [clips[index].emotion for index in np.searchsorted(ends, middles)]
         scatter.add_speaker(found, emotions, weight)
     opening = samples[: ROOM_TEST_S * RATE_HZ]
-    scatter.add_rooms([features(opening, is_in_room) for is_in_room in (False, True, True)])
+    scatter.add_rooms([features(opening, test > 0) for test in range(ROOM_TESTS)])
 
 
 def main(corpora: Path) -> None:
     """It takes about three minutes on one core."""
-    rng, scatter, responses = np.random.default_rng(0), Scatter(), rooms(corpora, test=False)
+    scatter, responses = Scatter(), rooms(corpora, test=False)
     everyone = [(name, own) for name in CLIPS for own in speakers(corpora / name, test=False)]
-    for name, own in track(everyone, "speakers", len(everyone)):
+    for seed, (name, own) in enumerate(track(everyone, "speakers", len(everyone))):
+        rng = np.random.default_rng(seed)
         clips = [own[index] for index in rng.permutation(len(own))[: CLIPS[name]]]
         _add(scatter, clips, EMOTION_WEIGHTS.get(name, 1), responses, rng)
     parts = (
         scatter.discriminants(slice(EMBEDDING_WIDTH), emotion=2, room=0, ridge=1),
         scatter.discriminants(slice(EMBEDDING_WIDTH, None), emotion=2, room=0, ridge=1),
-        scatter.discriminants(slice(None), emotion=4, room=7.5, ridge=0.5),
+        scatter.discriminants(slice(None), emotion=4, room=3, ridge=0.5),
     )
     np.savez(PROJECTION_FILE, mean=np.mean(scatter.speakers, axis=0), matrix=np.hstack(parts))
 
