@@ -21,7 +21,7 @@ KEPT_PIECES = 160  # of each voice
 # All that is kept is clustered afresh, which mends mistakes, when this much has been added.
 REVIEW_SHARE, LEAST_REVIEW_PIECES = 0.25, 8
 # With a count, a voice needs less evidence. The allowance halves once this much has been heard.
-EXPECTED_ODDS, EXPECTED_PIECES = 9.0, 150
+EXPECTED_ODDS, EXPECTED_PIECES = 13.0, 150
 
 
 class _Voices:

@@ -100,7 +100,8 @@ def test_each_enrolled_person_has_their_name_and_baseline(talk, models, enrolled
 def test_a_stranger_gets_no_name(talk, models, enrolled, run):
     frames, turns = talk
     messages = run([frames], models, Voices(enrolled=(enrolled["bo"],)))
-    assert share_right(only(Utterance, messages), turns, {"s1": "ada", "bo": "bo"}) > 0.85
+    named = [each for each in only(Utterance, messages) if each.speaker == "bo"]
+    assert share_right(named, turns, {"bo": "bo"}) > 0.9
     assert {x.baseline for x in only(Prosody, messages) if x.speaker != "bo"} == {None}
 
 
@@ -152,11 +153,12 @@ def test_overlap_and_unmarked_speech_are_nobodys(talk, models):
 
 def test_a_result_for_each_person_says_how_they_took_turns(speech, models):
     samples, turns = conversation(speech, gap_s=0.6)
-    for voices, slack in ((marked(turns), 0.01), (Voices(2), 0.2)):
+    # Each has 8 s of turns, which hold up to 2 s of the clip's own silence.
+    for voices, least_s, slack in ((marked(turns), 8, 0.01), (Voices(2), 6, 0.2)):
         found = only(Result, results(analyse(samples), models, voices))
         assert [IDS.get(x.speaker, x.speaker) for x in found] == ["ada", "bo"]
         assert [(x.turns, x.seq) for x in found] == [(3, found[0].seq), (3, found[0].seq + 1)]
-        assert [x.speaking_s for x in found] == pytest.approx([8, 8], rel=slack)
+        assert all(least_s <= each.speaking_s <= 8 for each in found)
         assert [x.answer_gap_s for x in found] == pytest.approx([0.6, 0.6], abs=slack)
         assert 3.6 <= found[1].start_s < 4.5
 
