@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
+from msgspec import structs
 
 from streamload import baselines
 from streamload.api.speakers import VoicesChoice, choose_voices
@@ -22,10 +23,12 @@ from streamload.models.model import Model
 from streamload.models.scoring import FeatureExtractor
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.pipeline import prosody, recording
+from streamload.pipeline.channel_turns import OWN, channel_talk, own_turns
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 from streamload.pipeline.file_windows import FileCutter
+from streamload.pipeline.turns import turn_taking
 
 if TYPE_CHECKING:
     from streamload.pipeline.voices import Voices
@@ -134,7 +137,20 @@ class Analysis:
                 )
         measured: list[Prosody] = []
         chunks = self.measuring(chunks, name, measured) if prosody else chunks
-        return [*self.classify(chunks, name), *measured]
+        classify = self._classify_channel if self.channel == EACH else self.classify
+        return [*classify(chunks, name), *measured]
+
+    def _classify_channel(self, chunks: Iterable[Frames], name: str) -> list[Result]:
+        """The results of one person's channel, with how they take turns."""
+        speech = [no_frames()["speech"]]
+
+        def noted(frames: Frames) -> Frames:
+            speech.append(frames["speech"].copy())
+            return frames
+
+        results = self.classify(map(noted, chunks), name)
+        taking = turn_taking(channel_talk(np.concatenate(speech)), OWN)
+        return [structs.replace(result, **taking) for result in results]
 
     def encoder(self) -> Encoder:
         if self.voices:
@@ -173,8 +189,12 @@ class Analysis:
         envelopes, held, start = Envelopes(name), [no_frames()], 0
 
         def report(frames: Frames) -> None:
-            stamp = envelopes.stamp("", seconds(start + len(frames)))
-            measured.append(prosody.of_recording([frames], start, self.baseline, stamp))
+            end_s = seconds(start + len(frames))
+            turns = own_turns(frames) if self.channel == EACH else [frames]
+            measured.append(
+                prosody.of_recording(turns, start, self.baseline, envelopes.stamp("", end_s))
+            )
+            measured[-1].end_s = end_s
 
         for frames in chunks:
             held.append(frames)

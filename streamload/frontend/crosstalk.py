@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamload.frontend.analyser import Analyser
-from streamload.frontend.frames import BANDS, Floats, Frames
+from streamload.frontend.frames import BANDS, OTHERS_SPEECH, Floats, Frames
 from streamload.frontend.spectrum import DCT
 
 Doubles = NDArray[np.float64]
@@ -71,6 +71,8 @@ class Crosstalk:
             if part.size:
                 is_leak = self._leaks(part)
                 part["speech"][is_leak] = part["pitch_hz"][is_leak] = part["voicing"][is_leak] = 0
+        has_speech = frames["speech"] >= SPEECH_AT
+        frames["speech"][has_speech.any(axis=0) & ~has_speech] = OTHERS_SPEECH
         return list(frames)
 
     def _leaks(self, frames: Frames) -> NDArray[np.bool_]:

@@ -15,9 +15,10 @@ FRAME = np.dtype(
         ("pitch_hz", "<f4"),  # 0 where unvoiced
         ("voicing", "<f4"),  # periodicity, 0 to 1
         ("level_db", "<f4"),  # mean square, relative to full scale
-        ("speech", "<f4"),  # probability, 0 to 1
+        ("speech", "<f4"),  # probability, 0 to 1; or OTHERS_SPEECH
     ]
 )
+OTHERS_SPEECH = -1.0  # with a person on each channel: there is none here, but on another
 
 Floats = NDArray[np.float32]
 Frames = NDArray[np.void]

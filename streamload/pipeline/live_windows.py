@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from streamload.features.window import HOP_FRAMES, WINDOW_FRAMES, Window
 from streamload.frontend.frames import Frames
+from streamload.pipeline.channel_turns import follows_others_turn
 from streamload.pipeline.frame_buffer import FrameBuffer
 from streamload.pipeline.gate import PAUSE_FRAMES, Gate, Span
 from streamload.pipeline.long_windows import Phrases, is_overstretched, longest_span, speech_frames
@@ -93,6 +94,8 @@ class LivePooler:
         while self._can_drop_oldest():
             del self._parts[0]
         if not self._shortest:  # it never reaches back, so every silence within it is a pause
+            if follows_others_turn(self._parts, buffer):
+                self._parts = [window]
             return buffer.window(self._parts[0].start, window.stop, tuple(self._parts))
         pooled = self._phrases.pool(self._parts, buffer)
         return pooled if self._is_enough(self._parts) else None

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from streamload.features.window import Window
+from streamload.pipeline.channel_turns import follows_others_turn
 from streamload.pipeline.frame_buffer import FrameBuffer
 
 LONGEST_PAUSE_FRAMES = 300  # a longer silence is a break between phrases: nobody is talking
@@ -37,11 +38,14 @@ class Phrases:
 
     def __init__(self) -> None:
         self._phrases: list[Window] = []
+        self._resumed = 0  # where the latest began
 
     def pool(self, parts: Sequence[Window], buffer: FrameBuffer) -> Window:
         """The window of `parts`. Call it whenever one is added."""
         start, stop = parts[0].start, parts[-1].stop
-        resumed = max((after.start for _, after in _around_breaks(parts)), default=start)
+        if _around_breaks(parts[-2:]) or follows_others_turn(parts, buffer):
+            self._resumed = parts[-1].start
+        resumed = max(start, self._resumed)
         earlier = [own.since(start) for own in self._phrases if start < own.stop <= resumed]
         self._phrases = [*earlier, latest := buffer.window(resumed, stop)]
         if not earlier:

@@ -6,6 +6,8 @@ from streamload.api import channels
 from streamload.audio.files import decode, read
 from streamload.errors import InputError
 from streamload.frontend.crosstalk import ChannelAnalyser
+from streamload.pipeline.file_windows import file_windows
+from streamload.pipeline.live_windows import live_windows
 from support.channels import TURN_S, turns_of, two_people
 from support.media import ffmpeg, write_wav
 
@@ -58,3 +60,31 @@ def test_a_stream_has_a_person_on_each_channel_and_use_changes_one(speech):
     whose = [(each.stream, each.speaker, *turns_of([each])) for each in utterances]
     assert whose == [("c-1", None, 0), ("c-1", "ada", 0), ("c-2", None, 1)]
     assert utterances[0].end_s <= utterances[1].start_s
+
+
+def test_the_other_channels_turn_is_no_pause_and_the_turns_are_counted(speech, tmp_path):
+    call = two_people(speech, turns=5)
+    file = write_wav(tmp_path / "call.wav", call)
+    first, measured, second, _ = streamload.predict(file, channel="each", prosody=True)
+    assert (first["turns"], second["turns"]) == (3, 2)
+    assert first["speaking_s"] == pytest.approx(3 * (TURN_S - 0.3), abs=0.4)
+    assert first["answer_gap_s"] == pytest.approx(0.3, abs=0.15)
+    assert measured["end_s"] == pytest.approx(5 * TURN_S, abs=0.05)
+    assert measured["pause_max_s"] < 0.5
+    live = [x for x in streamload.timeline(file, channel="each") if x.type == "prosody"]
+    assert max(each.pause_max_s for each in live) < 0.5
+
+
+def test_a_silence_that_nobody_fills_is_still_a_pause(speech, tmp_path):
+    file = write_wav(tmp_path / "alone.wav", two_people(speech, turns=3, leak_db=-200) * [1, 0])
+    result, measured, *_ = streamload.predict(file, channel="each", prosody=True)
+    assert result["turns"] == 1
+    assert measured["pause_max_s"] == pytest.approx(TURN_S + 0.3, abs=0.2)
+
+
+@pytest.mark.parametrize("cut", [file_windows, live_windows])
+def test_a_long_window_does_not_take_a_short_answer_for_a_pause(speech, cut):
+    call = two_people(speech, turns=7).reshape(7, TURN_S * 16_000, 2)
+    turns = [turn[: 2 * 16_000] if number % 2 else turn for number, turn in enumerate(call)]
+    first, _ = ChannelAnalyser(2).push(np.concatenate(turns))
+    assert max(window.prosody["pause_max_s"] for window in cut(first, 1200)) < 0.5
