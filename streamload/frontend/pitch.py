@@ -23,7 +23,7 @@ _COST = (OCTAVE_COST * np.log2(np.arange(_SHORTEST, _LONGEST + 1))).astype(np.fl
 
 def _correlation(spectrum: Floats) -> Floats:
     """Normalised, from one lag before the shortest period to one after the longest."""
-    lags = np.fft.irfft(spectrum, _FFT).astype(np.float32, copy=False)
+    lags = np.fft.irfft(spectrum.astype(np.complex64), _FFT).astype(np.float32, copy=False)
     return lags[..., _SHORTEST - 1 : _LONGEST + 2] / (lags[..., :1] + np.float32(1e-20))
 
 
@@ -34,8 +34,10 @@ def _best_periods(framed: Floats) -> tuple[Floats, Floats]:
     """Each frame's likeliest period in samples at half rate, and its periodicity."""
     halved = framed[:, ::2] + framed[:, 1::2]
     halved -= halved.mean(axis=1, keepdims=True)
+    padded = np.zeros((len(framed), _FFT), np.float32)  # numpy's own padding loses its SIMD
+    np.multiply(halved, _HANN, out=padded[:, :_SAMPLES])
     # Magnitudes, not powers: one harmonic that a room has boosted cannot outvote the others.
-    lags = _correlation(np.abs(np.fft.rfft(halved * _HANN, _FFT)) * _ROLL_OFF) / _HANN_LAGS
+    lags = _correlation(np.abs(np.fft.rfft(padded)) * _ROLL_OFF) / _HANN_LAGS
     before, at, after = lags[:, :-2], lags[:, 1:-1], lags[:, 2:]
     is_peak = (at > before) & (at >= after)
     best = np.where(is_peak, at - _COST, np.float32(-np.inf)).argmax(axis=1)
