@@ -16,6 +16,7 @@ PATIENCE_S = 2.0  # a child that is silent for this long is killed
 STARTING_S = 30.0
 MAX_AGE_S = 1.0  # live audio that is older is dropped unscored
 MAX_DELAY_S = 1.5  # and a live prediction that is older is never published
+TOGETHER = 16  # the most streams that are sent and scored side by side
 
 EVERY_STREAM = ""  # in a setting by stream: for all that have none of their own
 

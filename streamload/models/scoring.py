@@ -12,6 +12,7 @@ from streamload.frontend.frames import Floats
 from streamload.models.encoder import Encoder
 from streamload.models.model import Model, Reference
 from streamload.models.score import Score
+from streamload.steps import Steps, finish
 
 KEPT_PIECES = 24  # the last few hops', even when other threads run ahead
 
@@ -92,9 +93,16 @@ class WindowScorer:
         self._hmms = hmms.scorer() if hmms else None
 
     def score(self, window: Window) -> Score:
+        return finish(self.scoring(window))
+
+    def scoring(self, window: Window) -> Steps[Score]:
         ensemble, (shift, offset) = self.model.ensemble, self.reference or Reference(None)
+        self._extractor.embed_ahead(window, [self.model])
+        yield
         rows = self._extractor.features(window, self.model.encoder, self.model.spec.measures)[None]
+        yield
         hmm_scores = [self._hmms.score(window)] if self._hmms else []
+        yield
         if shift is None:
             (score,) = ensemble.score(rows, hmm_scores)
         else:

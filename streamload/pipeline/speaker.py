@@ -1,6 +1,6 @@
 """One speaker's own state in a stream: their baseline, their recent talk and their smoothing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from streamload.features.window import Window
 from streamload.messages import Message, Prediction, Utterance
@@ -14,6 +14,7 @@ from streamload.pipeline.frame_buffer import FrameBuffer
 from streamload.pipeline.gate import Span
 from streamload.pipeline.live_windows import Ended, LivePooler
 from streamload.pipeline.scored import Kind, scored
+from streamload.steps import Steps
 
 # A prediction is the mean of its utterance so far, until that would carry over more than this.
 STEADYING = 0.6
@@ -41,8 +42,7 @@ class _Smoother:
             spec.has_method_a,
         )
 
-    def add(self, window: Window) -> None:
-        score = self.scorer.score(window)
+    def add(self, score: Score) -> None:
         earlier = self.steadied.weight if self.steadied else 0
         share = min(STEADYING, earlier / (earlier + score.weight))
         self.steadied = score.pooled_with(self.steadied, share)
@@ -102,12 +102,15 @@ class Speaker:
         self._poolers = {size: LivePooler(size) for size in self._poolers}
         self._talk = LivePooler(prosody.PROSODY_FRAMES, shortest=0)
 
-    def predict(self, window: Window, buffer: FrameBuffer) -> Iterator[Message]:
-        talk, spans = self._add(window, buffer)
+    def predict(self, window: Window, buffer: FrameBuffer) -> Steps[list[Message]]:
+        talk, spans = yield from self._add(window, buffer)
+        yield
+        messages: list[Message] = []
         for smoother, span in spans:
             message = self._scored(Prediction, smoother, span, smoother.steadied)
             smoother.label = message.label
-            yield message
+            messages.append(message)
+        yield
         if talk:
             changes = None if self._usual is None else prosody.changes(talk.prosody, self._usual)
             report = prosody.report(talk, changes, self._stamp("prosody", talk.stop))
@@ -115,14 +118,17 @@ class Speaker:
                 self.name,
                 self.baseline.name if self.baseline else None,
             )
-            yield report
+            messages.append(report)
+        return messages
 
-    def end_utterance(self, ended: Ended, buffer: FrameBuffer) -> Iterator[Message]:
+    def end_utterance(self, ended: Ended, buffer: FrameBuffer) -> Steps[list[Message]]:
         if ended.rest:
-            self._add(ended.rest, buffer)
-        for smoother in self._smoothers:
-            if score := smoother.end_utterance():
-                yield self._scored(Utterance, smoother, ended.span, score)
+            yield from self._add(ended.rest, buffer)
+        return [
+            self._scored(Utterance, smoother, ended.span, score)
+            for smoother in self._smoothers
+            if (score := smoother.end_utterance())
+        ]
 
     def _scored(
         self, kind: type[Kind], smoother: _Smoother, span: Span, score: Score | None
@@ -147,12 +153,12 @@ class Speaker:
 
     def _add(
         self, window: Window, buffer: FrameBuffer
-    ) -> tuple[Window | None, list[tuple[_Smoother, Span]]]:
+    ) -> Steps[tuple[Window | None, list[tuple[_Smoother, Span]]]]:
         """Return the recent talk, and each model that had enough to score with what it scored."""
         pooled = {size: pooler.add(window, buffer) for size, pooler in self._poolers.items()}
         spans = []
         for smoother in self._smoothers:
             if own := pooled[smoother.model.spec.window_frames]:
-                smoother.add(own)
+                smoother.add((yield from smoother.scorer.scoring(own)))
                 spans.append((smoother, Span(own.start, own.stop)))
         return self._talk.add(window, buffer), spans

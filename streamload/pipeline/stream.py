@@ -1,7 +1,6 @@
 """One live stream: it finds the speech in its frames, and hands that to its speaker."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from streamload.errors import InputError
@@ -18,6 +17,7 @@ from streamload.pipeline.episodes import Episodes
 from streamload.pipeline.gate import PAUSE_FRAMES
 from streamload.pipeline.live_windows import Ended, LiveCutter
 from streamload.pipeline.speaker import Speaker
+from streamload.steps import Steps, finish
 
 if TYPE_CHECKING:
     from streamload.pipeline.voices import Labeller, Voices
@@ -75,16 +75,20 @@ class Stream:
 
         `ahead` passes the events on in order, and may first call `embed_ahead` on other threads.
         """
+        return finish(self.pushing(frames, time, ahead))
+
+    def pushing(self, frames: Frames, time: float, ahead: Ahead = iter) -> Steps[list[Message]]:
+        """`push`, for a caller that has other streams to push at the same time."""
         self._pushed += len(frames)
         self._first_frame_time = time - seconds(self._pushed)
         parts = self._labeller.push(frames) if self._labeller else [(None, frames)]
-        messages = list(self.episodes.follow(self._hear(parts, ahead)))
+        messages = list(self.episodes.follow((yield from self._hear(parts, ahead))))
         return messages + self.episodes.advance(self._cutter.buffer.now - PAUSE_FRAMES)
 
     def flush(self) -> list[Message]:
         """End the utterance under way, and every episode."""
-        held = self._hear(self._labeller.flush() if self._labeller else (), iter)
-        messages = list(self.episodes.follow(chain(held, self._messages(self._cutter.flush()))))
+        held = finish(self._hear(self._labeller.flush() if self._labeller else (), iter))
+        messages = list(self.episodes.follow(held + finish(self._messages(self._cutter.flush()))))
         return messages + self.episodes.close(self._cutter.buffer.now)
 
     def skip_to(self, frame: int) -> list[Message]:
@@ -113,24 +117,31 @@ class Stream:
         if isinstance(event, Window):
             self._extractor.embed_ahead(event, self._models)
 
-    def _hear(self, parts: Iterable[tuple[str | None, Frames]], ahead: Ahead) -> Iterator[Message]:
+    def _hear(
+        self, parts: Iterable[tuple[str | None, Frames]], ahead: Ahead
+    ) -> Steps[list[Message]]:
+        messages: list[Message] = []
         for speaker, frames in parts:
             if speaker != self._current:
-                yield from self._messages(self._cutter.cut())
+                messages += yield from self._messages(self._cutter.cut())
                 if self._current in self._speakers:
                     self._speakers[self._current].forget()
                 self._current = speaker
-            yield from self._messages(ahead(self._cutter.push(frames)))
+            messages += yield from self._messages(ahead(self._cutter.push(frames)))
+        return messages
 
-    def _messages(self, events: Events) -> Iterator[Message]:
+    def _messages(self, events: Events) -> Steps[list[Message]]:
+        messages: list[Message] = []
         for event in events:
+            yield
             if self._current not in self._speakers:
                 self._speakers[self._current] = self._new_speaker(self._current, None)
             speaker = self._speakers[self._current]
             if isinstance(event, Window):
-                yield from speaker.predict(event, self._cutter.buffer)
+                messages += yield from speaker.predict(event, self._cutter.buffer)
             else:
-                yield from speaker.end_utterance(event, self._cutter.buffer)
+                messages += yield from speaker.end_utterance(event, self._cutter.buffer)
+        return messages
 
     def _new_speaker(self, name: str | None, baseline: Baseline | None) -> Speaker:
         return Speaker(self._models, baseline, self._extractor, self._stamp, name)

@@ -51,7 +51,7 @@ def test_a_worker_that_dies_on_the_same_sound_each_time_ends_the_daemon(short_ta
         "import sys\n"
         "if 'streamload.daemon.inference' in sys.orig_argv:\n"
         "    from streamload.pipeline.stream import Stream\n"
-        "    Stream.push = lambda *_: 1 / 0\n"
+        "    Stream.pushing = lambda *_: 1 / 0\n"
     )
     path = os.pathsep.join([str(tmp_path), *sys.path])
     done = cli("run", "--source", short_talk, env=os.environ | {"PYTHONPATH": path})

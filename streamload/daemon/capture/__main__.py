@@ -1,7 +1,9 @@
 """Reads the sources, and sends their packets to a worker on this machine or another."""
 
+import heapq
+import time
 import warnings
-from collections import deque
+from collections.abc import Sequence
 
 import zmq
 from zmq.utils.monitor import recv_monitor_message
@@ -11,14 +13,15 @@ from streamload.audio.sources import open_source
 from streamload.daemon import protocol
 from streamload.daemon.capture.packetiser import Packetiser
 from streamload.daemon.process import SupervisorLine, serve
-from streamload.daemon.protocol import PATIENCE_S, STARTING_S, CaptureJob
+from streamload.daemon.protocol import PATIENCE_S, STARTING_S, TOGETHER, CaptureJob
 from streamload.errors import InputError, StreamloadWarning
 from streamload.transport import endpoints, keys, wire
 from streamload.transport.endpoints import can
 
-QUEUED_PACKETS = 8  # for each channel
+QUEUED_HOPS = 8
 LINGER_S = 20
 REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+SAME_HOP_S = 0.1
 DEVICE_S = 6.0  # a wireless microphone can take seconds to open
 
 
@@ -29,7 +32,7 @@ class PacketSender:
             zmq.PUSH,
             zmq.Context() if job.remote else None,
             immediate=1,  # nothing queues for a worker that is not there
-            sndhwm=QUEUED_PACKETS * max((spec.channels for spec in job.sources), default=1),
+            sndhwm=QUEUED_HOPS,
             reconnect_ivl=250 if job.remote else 20,
         )
         watched = REFUSED | zmq.EVENT_CONNECT_RETRIED | zmq.EVENT_HANDSHAKE_SUCCEEDED
@@ -37,13 +40,13 @@ class PacketSender:
         self._has_warned = False
         endpoints.connect(self._socket, job.endpoint, job.server_key)
 
-    def offer(self, packet: wire.Packet, wait_s: float = 0) -> bool:
-        """Send if there is room, or comes room within `wait_s`."""
+    def offer(self, packets: Sequence[wire.Packet], wait_s: float = 0) -> bool:
+        """Send them to arrive together, if there is room, or comes room within `wait_s`."""
         self._check_connection()
         if wait_s and not can(self._socket, zmq.POLLOUT):
             self._socket.poll(round(1000 * wait_s), zmq.POLLOUT)
         try:
-            self._socket.send(wire.encode(packet), zmq.NOBLOCK)
+            self._socket.send_multipart([wire.encode(packet) for packet in packets], zmq.NOBLOCK)
         except zmq.Again:
             return False
         return True
@@ -74,11 +77,11 @@ class Capture:
 
     def __init__(self, job: CaptureJob, supervisor: SupervisorLine) -> None:
         self._supervisor = supervisor
-        self._packetisers: deque[Packetiser] = deque()
+        self._packetisers: dict[Packetiser, float] = {}  # when the last sample read fell due
         for spec in job.sources:
             supervisor.enter("starting", DEVICE_S if spec.kind == "mic" else STARTING_S)
             source = open_source(spec, job.options)
-            self._packetisers.append(Packetiser(spec, source, job.capture_id, job.restarts))
+            self._packetisers[Packetiser(spec, source, job.capture_id, job.restarts)] = 0
         self._sender = PacketSender(job)
         supervisor.positions = lambda: {each.name: each.position for each in self._packetisers}
         supervisor.send(protocol.Opened({spec.name: spec.channels for spec in job.sources}))
@@ -91,42 +94,53 @@ class Capture:
                 case protocol.Run(on) if on != (supervisor.phase == "running"):
                     self._switch(on)
                 case protocol.Finish():
-                    while self._packetisers:
-                        self._pass_on(AudioChunk(last=True))
+                    self._pass_on(dict.fromkeys(self._packetisers, AudioChunk(last=True)))
                 case protocol.DropSource(name):
-                    self._packetisers = deque(p for p in self._packetisers if p.name != name)
+                    self._packetisers = {
+                        p: at for p, at in self._packetisers.items() if p.name != name
+                    }
                 case None if supervisor.phase == "running":
-                    packetiser = self._packetisers[0]
-                    self._pass_on(packetiser.source.read(packetiser.wanted))
+                    self._pass_on({each: self._read(each) for each in self._furthest_behind()})
             supervisor.beat()
         supervisor.enter(supervisor.phase, LINGER_S + PATIENCE_S)
         self._sender.finish()
 
     def _switch(self, on: bool) -> None:
         self._supervisor.enter(self._supervisor.phase, DEVICE_S)
+        self._packetisers = dict.fromkeys(self._packetisers, 0)
         for packetiser in self._packetisers:
             if on:
-                for packet in packetiser.news(packetiser.source.start()):
-                    self._sender.offer(packet)
+                self._sender.offer(packetiser.news(packetiser.source.start()))
             else:
                 packetiser.source.stop()
                 packetiser.interrupt()
         self._supervisor.enter("running" if on else "held", DEVICE_S if on else PATIENCE_S)
 
-    def _pass_on(self, chunk: AudioChunk) -> None:
-        """Send what the first packetiser makes of `chunk`, and give the next its turn."""
-        packetiser = self._packetisers[0]
+    def _furthest_behind(self) -> list[Packetiser]:
+        """Files that started together fall due together, unless one has to catch up."""
+        reached = self._packetisers
+        behind = heapq.nsmallest(TOGETHER, reached, key=reached.__getitem__)
+        return [each for each in behind if reached[each] - reached[behind[0]] < SAME_HOP_S]
+
+    def _read(self, packetiser: Packetiser) -> AudioChunk:
+        chunk = packetiser.source.read(packetiser.wanted)
+        self._packetisers[packetiser] = time.monotonic() - (time.time() - chunk.time)
         self._supervisor.patience_s = DEVICE_S if chunk.problem else PATIENCE_S
-        for packet in packetiser.push(chunk):
-            if not packet.live or packet.last:
-                while not self._sender.offer(packet, WAIT_S):
-                    self._supervisor.beat()
-            elif not self._sender.offer(packet):
+        return chunk
+
+    def _pass_on(self, chunks: dict[Packetiser, AudioChunk]) -> None:
+        """Live sound is dropped if there is no room for it. A recording waits."""
+        owned = [(each, packet) for each, chunk in chunks.items() for packet in each.push(chunk)]
+        packets = [packet for _, packet in owned]
+        if any(not packet.live or packet.last for packet in packets):
+            while not self._sender.offer(packets, WAIT_S):
+                self._supervisor.beat()
+        elif packets and not self._sender.offer(packets):
+            for packetiser, packet in owned:
                 packetiser.dropped_frames[packet.stream] += len(packet.frames)
-        if chunk.last:
-            self._packetisers.popleft()
-        else:
-            self._packetisers.rotate(-1)
+        for packetiser, chunk in chunks.items():
+            if chunk.last:
+                del self._packetisers[packetiser]
 
 
 if __name__ == "__main__":

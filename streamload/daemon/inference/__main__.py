@@ -3,7 +3,8 @@
 import math
 import time
 import warnings
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import chain
@@ -14,13 +15,22 @@ from streamload.daemon import protocol
 from streamload.daemon.inference.setup import Setup
 from streamload.daemon.inference.stream_table import StreamTable
 from streamload.daemon.process import SupervisorLine, serve
-from streamload.daemon.protocol import STARTING_S, InferenceJob, Loaded, MessageBatch, Prepared
+from streamload.daemon.protocol import (
+    STARTING_S,
+    TOGETHER,
+    InferenceJob,
+    Loaded,
+    MessageBatch,
+    Prepared,
+)
 from streamload.errors import StreamloadWarning
 from streamload.models.model import Model
+from streamload.steps import interleave
 from streamload.transport import endpoints, keys, wire
 from streamload.transport.wire import Refused
 
 QUEUED_PACKETS = 4  # for each sender; ZeroMQ serves the senders in turn
+TOGETHER_S = 0.1  # after this, a slow model's streams no longer wait for each other
 IDLE_MS = 600  # a little over the time between packets
 LOADING_MS = 20
 TICK_S = 0.4
@@ -117,11 +127,22 @@ class Worker:
             self._supervisor.send(Prepared([model.id for model in self._prepared.models]))
 
     def _receive(self, socket: endpoints.Socket) -> None:
+        """Score the packets that are waiting, side by side, but each stream's in their order."""
+        pushes = defaultdict(list)
+        for _ in range(TOGETHER):
+            data, more = socket.recv(), endpoints.can(socket, zmq.POLLIN)
+            try:
+                packet = wire.decode(data)
+                pushes[packet.stream].append(self._push(packet, socket is not self._local, more))
+            except Refused as error:
+                self._complain(error)
+            if not more:
+                break
+        self._publish(interleave([chain(*own) for own in pushes.values()], TOGETHER_S))
+
+    def _push(self, packet: wire.Packet, remote: bool, more: bool) -> Iterator[MessageBatch | None]:
         try:
-            packet = wire.decode(socket.recv())
-            remote = socket is not self._local
-            more = remote and endpoints.can(socket, zmq.POLLIN)
-            self._publish(self._streams.push(packet, remote=remote, more=more))
+            yield from self._streams.push(packet, remote=remote, more=more)
         except Refused as error:
             self._complain(error)
 
@@ -132,11 +153,11 @@ class Worker:
             text = f"refused a packet ({self._refused} so far): {str(error)[:200]!r}"
             warnings.warn(text, StreamloadWarning, stacklevel=1)
 
-    def _publish(self, batches: Iterable[MessageBatch]) -> None:
+    def _publish(self, batches: Iterable[MessageBatch | None]) -> None:
         for batch in batches:
-            if batch.messages:
+            if batch and batch.messages:
                 self._supervisor.send(batch)
-                self._supervisor.beat()
+            self._supervisor.beat()
 
 
 def _loaded(models: list[Model]) -> Loaded:

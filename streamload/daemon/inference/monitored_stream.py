@@ -13,6 +13,7 @@ from streamload.messages import Message, Status, StreamState, Utterance
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.stream import Stream
+from streamload.steps import Steps
 from streamload.transport.wire import Packet
 
 STATUS_EVERY_S = 1.0
@@ -98,7 +99,9 @@ class MonitoredStream:
         published_to = max(self._published_to, self._next_frame)
         return Checkpoint(self.capture_id, published_to, self._replay_from, lost_from)
 
-    def push(self, packet: Packet, captured: float, now: float, unix: float) -> list[Message]:
+    def pushing(
+        self, packet: Packet, captured: float, now: float, unix: float
+    ) -> Steps[list[Message]]:
         """`captured` is the packet's time on this machine's clock. No frame is scored twice."""
         self._count_losses(packet)
         self._newest, self.received_at = packet, now
@@ -112,7 +115,7 @@ class MonitoredStream:
             self._dropped_frames += len(frames)
             messages = self.interrupt()
         else:
-            messages = self._score(frames, first_frame, captured)
+            messages = yield from self._score(frames, first_frame, captured)
         self._silence.push(frames, self.stream.speaking)
         return messages
 
@@ -174,11 +177,11 @@ class MonitoredStream:
             self._lost_from = None
         self._is_idle &= not packet.data
 
-    def _score(self, frames: Frames, first_frame: int, captured: float) -> list[Message]:
+    def _score(self, frames: Frames, first_frame: int, captured: float) -> Steps[list[Message]]:
         messages = []
         if first_frame != self._scored_to:
             messages, self._replay_from = self.stream.skip_to(first_frame), first_frame
-        messages += self.stream.push(frames, captured)
+        messages += yield from self.stream.pushing(frames, captured)
         self._scored_to = self._next_frame
         settled = [round(m.end_s * FRAMES_PER_S) for m in messages if isinstance(m, Utterance)]
         if not self.stream.speaking:

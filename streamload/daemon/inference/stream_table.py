@@ -33,8 +33,13 @@ class StreamTable:
         """Whether a local stream has yet to end."""
         return not self._reserved.isdisjoint(self._streams)
 
-    def push(self, packet: Packet, *, remote: bool, more: bool = False) -> Iterator[MessageBatch]:
-        """`more` says that other packets are waiting behind this one."""
+    def push(
+        self, packet: Packet, *, remote: bool, more: bool = False
+    ) -> Iterator[MessageBatch | None]:
+        """None comes between steps, where other streams may be pushed.
+
+        `more` says that other packets are waiting behind this one.
+        """
         name, now, unix = packet.stream, time.monotonic(), time.time()
         monitored = self._streams.get(name)
         if remote and (
@@ -53,7 +58,8 @@ class StreamTable:
             monitored.received_at = now
         else:
             self.enrolments.push(name, packet.frames)
-            yield _batch(monitored, monitored.push(packet, captured, now, unix))
+            messages = yield from monitored.pushing(packet, captured, now, unix)
+            yield _batch(monitored, messages)
             if packet.data:
                 monitored.delay_s = round(time.time() - captured, 3)
         yield self._end(name) if packet.last else self._report(monitored)

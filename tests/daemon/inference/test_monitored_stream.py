@@ -21,6 +21,7 @@ from streamload.daemon.protocol import MAX_AGE_S, Checkpoint
 from streamload.frontend.analyser import analyse
 from streamload.models.folder import load_all
 from streamload.pipeline.stream import Stream
+from streamload.steps import finish
 from streamload.transport.wire import Packet
 
 HOP = 50
@@ -57,7 +58,7 @@ class StreamMachine(RuleBasedStateMachine):
             sent=self.now,
             dropped_frames=self.dropped_by_sender,
         )
-        self.publish(self.monitored.push(packet, packet.time, self.now, self.now))
+        self.publish(finish(self.monitored.pushing(packet, packet.time, self.now, self.now)))
         self.publish(self.monitored.report(self.now, self.now))
 
     def publish(self, messages):

@@ -33,7 +33,7 @@ class Host:
             "data": data,
         }
         packet = Packet(**fields | {"time": sent, "sent": sent} | changes)
-        batches = self.streams.push(packet, remote=True, more=more)
+        batches = filter(None, self.streams.push(packet, remote=True, more=more))
         return [message for batch in batches for message in batch.messages]
 
     def tick(self, later_s):

@@ -1,0 +1,37 @@
+"""Work that pauses between its steps, so that several streams can take each step together.
+
+One prediction runs more code and reads more weights than a processor's cache holds. A step that
+has just run for another stream finds them there, and takes as little as a third of the time.
+Each stream still does its own arithmetic, so its results do not depend on its company.
+"""
+
+import time
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from itertools import chain, islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+Steps = Generator[None, None, T]
+"""It yields between its steps, and returns its result."""
+
+
+def finish(steps: Steps[T]) -> T:
+    """Take all the steps without a pause."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
+def interleave(jobs: Sequence[Iterator[T]], within_s: float) -> Iterator[T]:
+    """One item of each job in turn. After `within_s`, the rest of each, in their order."""
+    deadline, waiting = time.monotonic() + within_s, deque(jobs)
+    while waiting and time.monotonic() < deadline:
+        job = waiting.popleft()
+        for item in islice(job, 1):
+            waiting.append(job)
+            yield item
+    yield from chain(*jobs)
