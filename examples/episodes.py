@@ -1,8 +1,10 @@
 """React when a voice becomes agitated. Run `streamload start`, then `python episodes.py`."""
 
+from contextlib import suppress
+
 import streamload
 
-with streamload.Subscriber("episode/emotion/") as episodes:
+with suppress(KeyboardInterrupt), streamload.Subscriber("episode/emotion/") as episodes:
     for episode in episodes:
         who = episode.speaker or episode.stream
         if episode.name == "high_arousal" and episode.phase == "start":
