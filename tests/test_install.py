@@ -1,18 +1,17 @@
-"""The wheel, installed by itself in a new environment, away from the checkout."""
+"""A wheel and a git URL, each installed by itself in a new environment, away from the checkout."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import venv
 import zipfile
-from pathlib import Path
 
 import pytest
 
+from support.manual import CHECKOUT
 from support.media import write_wav
-
-CHECKOUT = Path(__file__).parents[1]
 
 
 def run(*command, folder):
@@ -30,16 +29,35 @@ def wheel(tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module")
-def installed(wheel):
-    """Run a program of the new environment."""
-    folder = wheel.parent
+def install(requirement, folder):
+    """Return a function that runs a program of the new environment."""
     venv.create(folder / "venv")
     programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
     pip = sys.executable, "-m", "pip", "--python", folder / "venv"
-    done = run(*pip, "install", "--no-compile", wheel, folder=folder)
+    done = run(*pip, "install", "--no-compile", requirement, folder=folder)
     assert done.returncode == 0, done.stderr
     return lambda program, *arguments: run(programs / program, *arguments, folder=folder)
+
+
+@pytest.fixture(scope="module")
+def installed(wheel):
+    return install(wheel, wheel.parent)
+
+
+@pytest.fixture
+def installed_from_git(tmp_path):
+    """From a repository of the working tree, which is gone by the time that anything runs."""
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    repository = tmp_path / "repository"
+    git = "git", f"--git-dir={repository}", f"--work-tree={CHECKOUT}"
+    author = "-c", "user.name=Test", "-c", "user.email=test@example.org"
+    for words in (["init"], ["add", "--all"], [*author, "commit", "--no-gpg-sign", "-m", "Test"]):
+        done = run(*git, *words, folder=CHECKOUT)
+        assert done.returncode == 0, done.stderr
+    program = install(f"git+{repository.as_uri()}", tmp_path)
+    shutil.rmtree(repository)
+    return program
 
 
 def test_the_wheel_holds_two_packages_and_nothing_else(wheel):
@@ -56,8 +74,9 @@ def test_no_training_library_comes_with_it(installed):
     assert installed("python", "-c", program).stdout.split() == ["streamload"]
 
 
-def test_the_demo_runs(installed):
-    demo = installed("streamload", "demo")
+@pytest.mark.parametrize("installation", ["installed", "installed_from_git"])
+def test_the_demo_runs(installation, request):
+    demo = request.getfixturevalue(installation)("streamload", "demo")
     assert demo.returncode == 0, demo.stderr
     assert "prediction/emotion/" in demo.stdout
     assert "utterance/emotion/" in demo.stdout

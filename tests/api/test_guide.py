@@ -1,11 +1,9 @@
 """The examples of docs/python.md, run in order as one program, and what they leave behind."""
 
 import json
-import re
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -16,10 +14,11 @@ import zmq
 import streamload
 from streamload.cli import main
 from streamload.transport import endpoints
+from support.manual import CHECKOUT, blocks
 from support.media import write_wav
 from support.published import prediction
 
-GUIDE = Path(__file__).parents[2] / "docs" / "python.md"
+GUIDE = CHECKOUT / "docs" / "python.md"
 
 
 def answer_two_subscribers(socket):
@@ -53,8 +52,7 @@ def guide(speech, tmp_path_factory):
         with endpoints.new_socket(zmq.XPUB, rcvtimeo=120_000) as socket:
             socket.bind(endpoints.local(endpoints.PUBLISH))
             daemon = threading.Thread(target=answer_two_subscribers, args=[socket], daemon=True)
-            examples = re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.DOTALL)
-            for example in examples:
+            for _, example in blocks(GUIDE, "python"):
                 if "streamload.Subscriber(" in example:
                     daemon.start()
                 exec(example, names)

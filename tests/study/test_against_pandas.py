@@ -1,7 +1,5 @@
-"""The commands of docs/study.md, word for word, and the summary of a real corpus."""
+"""Summaries of real results, against what pandas makes of the same rows."""
 
-import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +8,7 @@ import pytest
 
 import streamload
 from streamload.cli import main
-from support.daemon import cli, wait_for
 from support.media import write_wav
-
-GUIDE = (Path(__file__).parents[2] / "docs" / "study.md").read_text()
-RECORDED, LIVE = (
-    [shlex.split(line)[1:] for line in block.splitlines()]
-    for block in re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL)
-)
 
 
 @pytest.fixture(autouse=True)
@@ -26,62 +17,10 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # so that the command's own is undone too
 
 
-def run(*words):
-    arguments = [
-        str(each)
-        for word in words
-        for each in (sorted(Path().glob(word)) if "*" in word else [word])
-    ]
-    with pytest.raises(SystemExit, match="0"):
-        main(arguments)
-
-
-def test_from_recordings_to_a_table_and_a_figure(speech):
-    Path("recordings").mkdir()
-    for number, name in enumerate(("p01", "p02", "p03")):
-        own = speech[48_000 * number :][:64_000]
-        write_wav(Path(f"recordings/{name}_rest.wav"), own / 4 * (name != "p03"))
-        write_wav(Path(f"recordings/{name}_task.wav"), own)
-    for command in RECORDED:
-        run(*command)
-    table = pd.read_csv("table.csv").set_index(["participant", "condition"])
-    assert table["state"].tolist() == ["ok"] * 4 + ["no_speech", "ok"]
-    louder_db = table["loudness_db"].unstack().eval("task - rest").dropna()
-    assert louder_db.tolist() == pytest.approx([12, 12], abs=1)
-    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
-    run("summarise", "results.csv", "--plot", "figure.svg", "--measure", "pitch_hz,shares")
-    texts = set(re.findall(r">\s*([^<>]+)</text>", Path("figure.svg").read_text()))
-    assert {"(a) Pitch (Hz)", "(b) Share of speech", "rest", "task", "p01", "p03"} <= texts
-
-
-def test_from_a_live_session_to_a_table_and_a_figure(microphone, speech):
-    start, mark, summarise = LIVE
-
-    def has_logged(kind):
-        return f'"{kind}"' in Path("p01.jsonl").read_text()
-
-    try:
-        assert cli(*start).returncode == 0
-        wait_for(lambda: microphone.listeners() and has_logged("status"))
-        run(*mark)
-        run("mark", "task")
-        microphone.play(write_wav(Path("talk.wav").absolute(), speech[:80_000]))
-        wait_for(lambda: has_logged("utterance"))
-    finally:
-        cli("stop")
-    run(*summarise)
-    table = pd.read_csv("table.csv")
-    assert table[["participant", "condition", "state"]].to_numpy().tolist() == [
-        ["p01", "rest", "no_speech"],
-        ["p01", "task", "ok"],
-    ]
-    assert 1 < table["speech_s"][1] < 6
-    assert Path("figure.pdf").exists()
-
-
 def test_a_silent_file_is_a_group_without_speech():
     silence = write_wav(Path("silence.wav"), np.zeros(16_000))
-    run("predict", str(silence), "--prosody", "--out", "results.jsonl")
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", str(silence), "--prosody", "--out", "results.jsonl"])
     (row,) = streamload.summarise("results.jsonl")
     assert (row["participant"], row["state"], row["speech_s"]) == ("silence", "no_speech", 0)
 
