@@ -94,6 +94,18 @@ def test_a_folder_is_predicted(installed, speech, tmp_path):
     assert [json.loads(line)["task"] for line in done.stdout.splitlines()] == ["emotion"] * 40
 
 
+def test_an_interview_and_a_study_need_no_extra(installed, speech, tmp_path):
+    recording, results = write_wav(tmp_path / "p01_rest.wav", speech), tmp_path / "results.csv"
+    pattern = "--pattern", "{participant}_{condition}.wav"
+    for arguments in (
+        ["predict", recording, *pattern, "--voices", "2", "--prosody", "--out", results],
+        ["summarise", results, "--out", tmp_path / "table.csv"],
+    ):
+        done = installed("streamload", *arguments)
+        assert done.returncode == 0, done.stderr
+    assert "p01,rest,emotion,ok" in (tmp_path / "table.csv").read_text()
+
+
 @pytest.mark.parametrize(
     ("arguments", "extra"),
     [("train a.csv --label a --out a", "train"), ("predict a.wav --plot a.png", "plot")],
