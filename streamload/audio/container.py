@@ -1,8 +1,9 @@
 """Opening a media file, and choosing its audio track."""
 
 import math
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -12,6 +13,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
+from streamload import signals
 from streamload.audio.headers import mended
 from streamload.errors import InputError
 
@@ -43,6 +45,14 @@ def open_container(path: Path) -> Iterator[tuple[BinaryIO, InputContainer]]:
                 yield file, container
         except (av.FFmpegError, OSError) as error:  # such as a network drive that has gone
             raise InputError(f"reading failed: {error.strerror}") from error
+
+
+def holding_signals(path: Path) -> AbstractContextManager[None]:
+    """Around work on a file: PyAV swallows a Ctrl+C that lands while it calls back into Python.
+
+    A pipe may wait without end, so there a signal must get through.
+    """
+    return signals.deferred() if os.path.isfile(path) else nullcontext()  # noqa: PTH113 (no error)
 
 
 def packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Packet]:

@@ -1,7 +1,8 @@
 """Audio and video files as mono samples at 16 kHz, in constant memory."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from av.audio.frame import format_dtypes
 
 from streamload.audio import EACH, Channel
+from streamload.audio.container import holding_signals
 from streamload.audio.resample import BLOCKS_PER_S, MEMORY_BLOCKS, Conditioner, Samples
 from streamload.audio.track import Placed, TrackReader, open_track
 from streamload.errors import InputError, warn
@@ -38,7 +40,19 @@ def decode(
     are (samples, channels). A file that is cut short or damaged gives what it has, with a warning.
     One that has nothing raises `InputError` at once.
     """
-    start_s, end_s = start_s or 0.0, math.inf if end_s is None else end_s
+    chunks = _decoded(path, channel, track, start_s or 0.0, math.inf if end_s is None else end_s)
+    with closing(chunks):
+        while True:
+            with holding_signals(Path(path)):
+                chunk = next(chunks, None)
+            if chunk is None:
+                return
+            yield chunk
+
+
+def _decoded(
+    path: File, channel: Channel, track: int | None, start_s: float, end_s: float
+) -> Generator[Floats, None, None]:
     try:
         if not 0 <= start_s < end_s - 1 / RATE_HZ:
             raise InputError(f"{start_s:g} s to {end_s:g} s is not a span of time")
@@ -70,7 +84,7 @@ def read(
 def duration_s(path: File) -> float:
     """The length that a file states or suggests, without decoding it; 0 if there is none."""
     try:
-        with open_track(Path(path), 1) as track:
+        with holding_signals(Path(path)), open_track(Path(path), 1) as track:
             return track.stated_s or 0.0
     except InputError:
         return 0.0

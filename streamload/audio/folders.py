@@ -45,10 +45,11 @@ def _is_recording(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in SUFFIXES or suffix in OTHER_SUFFIXES or not path.is_file():
         return suffix in SUFFIXES
+    from streamload.audio.container import holding_signals
     from streamload.audio.track import open_track
 
     try:
-        with open_track(path, 1) as track:
+        with holding_signals(path), open_track(path, 1) as track:
             # FFmpeg takes some other data for MP3 or AMR, but cannot decode it for long.
             return bool(list(islice(track.frames(), TRIAL_FRAMES))) and not track.is_damaged
     except InputError:

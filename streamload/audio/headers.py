@@ -133,7 +133,7 @@ class _Patched(io.RawIOBase):
     def __init__(self, file: BinaryIO, at: int, patch: bytes) -> None:
         self._file, self._at, self._patch = file, at, patch
         self.name = file.name  # a format without a header is known by its suffix
-        if not patch:  # PyAV swallows a Ctrl+C that lands in Python code of ours, so run none
+        if not patch:  # the file's own is quicker
             self.read = file.read  # type: ignore[method-assign,assignment]
 
     def readable(self) -> bool:

@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 import warnings
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import streamload
+from streamload.audio import headers
 from streamload.audio.files import CHUNK_S, decode, duration_s, read
 from streamload.errors import InputError, StreamloadWarning
 from support.media import error_db, ffmpeg, write_wav
@@ -246,3 +248,19 @@ def test_a_playlist_cannot_open_a_connection(tmp_path):
             read(tmp_path / "list.m3u8")
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+@pytest.mark.parametrize("call", ["seek", "read"])
+def test_ctrl_c_is_kept_when_it_lands_inside_ffmpeg(tmp_path, monkeypatch, call):
+    file = write_wav(tmp_path / "a.wav", np.zeros(16_000 * 20))
+    file.write_bytes(file.read_bytes() + bytes(4_000))  # more than its header states
+    usual = getattr(headers._Patched, call)
+
+    def interrupted(*arguments):
+        monkeypatch.undo()
+        signal.raise_signal(signal.SIGINT)
+        return usual(*arguments)
+
+    monkeypatch.setattr(headers._Patched, call, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        read(file, start_s=10)
