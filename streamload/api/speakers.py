@@ -33,11 +33,13 @@ def choose_voices(
         how = f"--voices {speaker}" if turns is None else "their enrolled name in the turns"
         raise InputError(f"--speaker takes all speech as one person's: use {how} instead")
     if turns is not None:
-        from streamload.api.turns import read_turns
+        from streamload.api.turns import EACH, read_turns
 
-        marked = read_turns(Path(turns))
+        marked = read_turns(Path(turns), baselines.names())
         named = {turn.speaker for own in marked.values() for turn in own}
-        return Voices(None, _enrolled([x for x in baselines.names() if x in named]), marked)
+        enrolled = _enrolled([name for name in baselines.names() if name in named])
+        is_for_any = len(marked) == 1 and EACH not in str(turns)
+        return Voices(None, enrolled, marked, is_for_any)
     if isinstance(voices, Sequence) and not isinstance(voices, str):
         return Voices(None, _enrolled(_names(voices)))
     text = str(voices).strip()

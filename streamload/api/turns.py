@@ -3,7 +3,7 @@
 import glob
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path, PureWindowsPath
 
 from streamload.audio.folders import SUFFIXES
@@ -20,13 +20,17 @@ EACH = "{name}"
 RTTM = ".rttm"
 RTTM_FIELDS = 8  # up to the speaker's name
 SPEAKER_TIERS = {"speaker", "speakers", "spk", "turn", "turns", "who", "diarisation", "diarization"}
+NAMING_COLUMNS = ("who", "role", "label", "text")  # in a table without a speaker
 OWN_TIER = re.compile(r"(.+) \S+ utterance")  # in our TextGrids: the person, then the task
 LONGEST_NAME_WORDS = 3
 LATEST_S = 1e12
 
 
-def read_turns(path: Path) -> dict[str, list[Turn]]:
-    """Each recording's turns, by its stream name. With `{name}`, each has a file of its own."""
+def read_turns(path: Path, enrolled: Collection[str] = ()) -> dict[str, list[Turn]]:
+    """Each recording's turns, by its stream name. With `{name}`, each has a file of its own.
+
+    A speaker who is `enrolled`, in whichever case, is spelled as they are there.
+    """
     before, each, after = str(path).partition(EACH)
     if each:
         files = sorted(glob.glob(f"{glob.escape(before)}*{glob.escape(after)}"))  # noqa: PTH207
@@ -34,13 +38,13 @@ def read_turns(path: Path) -> dict[str, list[Turn]]:
             raise InputError(f"no file matches {path}")
         names = (as_name(file.removeprefix(before).removesuffix(after)) for file in files)
         return {
-            name: _turns(Path(file), _segments(Path(file)))
+            name: _turns(Path(file), _segments(Path(file)), enrolled)
             for name, file in zip(names, files, strict=True)
         }
     by_recording = defaultdict(list)
     for segment in _segments(path):
         by_recording[_recording(segment.cells.get("file") or path.stem)].append(segment)
-    return {name: _turns(path, segments) for name, segments in by_recording.items()}
+    return {name: _turns(path, segments, enrolled) for name, segments in by_recording.items()}
 
 
 def _recording(cell: str) -> str:
@@ -82,14 +86,15 @@ def _read_rttm(path: Path) -> list[Segment]:
     return segments
 
 
-def _turns(path: Path, segments: Sequence[Segment]) -> list[Turn]:
-    turns, spellings = [], dict[str, str]()
+def _turns(path: Path, segments: Sequence[Segment], enrolled: Collection[str]) -> list[Turn]:
+    turns, spellings = [], {name.casefold(): name for name in enrolled}
     for segment, speaker in _with_speakers(path, segments):
         if is_missing(speaker):
             raise InputError(f"{path}: the turn at {segment.start_s:g} s has no speaker")
         if not segment.start_s and _lacks_start(segment):
             raise InputError(f"{path}: the turn that ends at {segment.end_s:g} s has no start")
-        speaker = spellings.setdefault(speaker.strip().casefold(), speaker.strip())
+        if (speaker := speaker.strip()) not in enrolled:
+            speaker = spellings.setdefault(speaker.casefold(), speaker)
         start, stop = (round(min(time_s, LATEST_S) * FRAMES_PER_S) for time_s in segment[:2])
         turns += [Turn(start, stop, speaker)] if start < stop else []
     talk, apart = (
@@ -124,7 +129,7 @@ def _with_speakers(path: Path, segments: Sequence[Segment]) -> list[tuple[Segmen
         segments = [segment for segment in segments if segment.cells["tier"] in naming]
     elif len(tiers) > 1:
         return [(segment, segment.cells["tier"]) for segment in segments]
-    key = next((key for key in ("text", "label", "who", "role") if key in segments[0].cells), None)
+    key = next((key for key in NAMING_COLUMNS if key in segments[0].cells), None)
     if key is None:
         raise InputError(f"{path} needs a column 'speaker' that says whose each turn is")
     if all(len(segment.cells[key].split()) <= LONGEST_NAME_WORDS for segment in segments):

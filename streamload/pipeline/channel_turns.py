@@ -50,7 +50,7 @@ def own_turns(frames: Frames) -> list[Frames]:
 
 def _is_others_turn(speech: Floats) -> bool:
     """A brief "mm-hm" leaves a silence a pause."""
-    return np.count_nonzero(speech == OTHERS_SPEECH) >= PAUSE_FRAMES
+    return bool(np.count_nonzero(speech == OTHERS_SPEECH) >= PAUSE_FRAMES)
 
 
 def _around(turns: list[Turn], size: int) -> list[tuple[int, int]]:

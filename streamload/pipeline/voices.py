@@ -31,6 +31,7 @@ class Voices:
     count: int | None = None
     enrolled: tuple[Baseline, ...] = ()
     marked: Mapping[str, Sequence[Turn]] | None = None  # turns from elsewhere, by recording
+    is_for_any: bool = False  # whether they are of one recording, and need not name it
 
     @cached_property
     def roster(self) -> "Roster":
@@ -47,17 +48,16 @@ class Voices:
         return next((each for each in self.enrolled if each.name == speaker), None)
 
     def marked_turns(self, recording: str) -> Sequence[Turn] | None:
-        """Turns for a single recording need not name it."""
         if self.marked is None:
             return None
-        if len(self.marked) == 1:
+        if self.is_for_any:
             return next(iter(self.marked.values()))
         self.check_marked([recording])
         return self.marked[recording]
 
     def check_marked(self, recordings: Collection[str]) -> None:
         """Refuse a batch in which one recording would get another's turns, or none."""
-        if self.marked is None or len(self.marked) == len(set(recordings)) == 1:
+        if self.marked is None or (self.is_for_any and len(set(recordings)) == 1):
             return
         for name in recordings:
             if name not in self.marked:

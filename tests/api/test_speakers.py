@@ -41,6 +41,8 @@ def read(tmp_path, name, text, encoding="utf-8"):
         ("a.csv", "start,end,speaker\n0.5,2,ada\n2.25,4,bo\n"),
         ("a.csv", "Speaker;Start (ms);End (ms);Text\nada ;500;2000;hi\nbo;2250;4000;yes\n"),
         ("a.csv", "onset,duration,label\n0:00.5,1.5,ada\n0:02.25,1.75,bo\n"),
+        ("a.csv", "start,end,text,role\n0.5,2,hi,ada\n2.25,4,yes,bo\n"),
+        ("a.csv", "start,end,text,label\n0.5,2,hi,ada\n2.25,4,yes,bo\n"),
         ("a.txt", "0.500000\t2.000000\tada\n2.250000\t4.000000\tbo\n"),
         ("a.TextGrid", grid(marks=NAMES)),
         ("a.TextGrid", grid(words=WORDS, Speaker=NAMES)),
@@ -86,6 +88,19 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
 def test_a_name_is_one_person_in_either_case(tmp_path):
     voices = read(tmp_path, "a.csv", "start,end,speaker\n0,1,Ada\n2,3,ada\n")
     assert {turn.speaker for turn in voices.marked_turns("a")} == {"Ada"}
+
+
+def test_a_name_in_another_case_brings_its_baseline(tmp_path, speech):
+    streamload.enrol("ada", speech, rate_hz=16_000)
+    voices = read(tmp_path, "a.csv", "start,end,speaker\n0,1,ADA\n")
+    (turn,) = voices.marked_turns("a")
+    assert voices.baseline(turn.speaker).name == "ada"
+
+
+def test_the_only_file_that_fits_a_pattern_serves_no_other_recording(tmp_path):
+    read(tmp_path, "talk.rttm", RTTM)
+    with pytest.raises(InputError, match="no turns for other"):
+        choose_voices(None, tmp_path / "{name}.rttm").check_marked(["other"])
 
 
 def test_each_recording_gets_its_own_turns(tmp_path):
