@@ -81,6 +81,11 @@ def test_sources_come_and_go_and_the_others_lose_nothing(daemon, long_talk, spee
     assert (first.seq, first.baseline) == (0, None)
     assert first.end_s < 2
 
+    brief = b"guest=" + bytes(write_wav(tmp_path / "brief.wav", speech[:8_000]))
+    for speaker in ("bo", None):  # the second is not taken for whoever had the name before
+        control.add(protocol.Add(brief, speaker=speaker))
+        assert daemon.next("status", stream="guest", state="ended").baseline == speaker
+
     runs = {message.run for message in daemon.seen}
     daemon.processes()["inference 1"].kill()
     for stream in ("call-1", "call-2", "talk"):

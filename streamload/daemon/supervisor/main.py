@@ -34,6 +34,7 @@ class Supervisor:
         self._settings, self._is_paused = settings, False
         self._awaits_source = False  # `remove` has left none, so an `add` may follow
         self._worker_of: dict[str, Child] = {}
+        self._local_names: set[str] = set()  # of all its own streams, those that have ended too
         self._requests: list[list[bytes]] = []
         with ExitStack() as held:
             held.enter_context(control.only_daemon())
@@ -62,7 +63,7 @@ class Supervisor:
         with self._held:
             added = self._captures.add(self._settings.sources(), self._settings)
             self._workers.settle(math.inf)
-            streams = self._captures.name_streams(added)
+            self._local_names.update(streams := self._captures.name_streams(added))
             if not children.must_stop:
                 self._settings.check_streams(streams)
             self._workers.expect(streams)
@@ -184,6 +185,9 @@ class Supervisor:
                 self._workers.scoring.check_single(streams)
                 theirs = dict.fromkeys(streams, request.speaker)
                 workers.use(workers.scoring.speakers | theirs, request.speaker)
+            else:  # an earlier stream of the same name was perhaps someone else's
+                workers.forget_speakers(self._local_names.intersection(streams))
+            self._local_names.update(streams)
             workers.expect(streams)
             captures.start(added, on=not self._is_paused)
         except StreamloadError:

@@ -89,10 +89,12 @@ class WorkerPool:
         """End a stream that the captures have let go of. Its speaker is forgotten with it."""
         self.settle()
         self._ask(protocol.Remove(stream), protocol.Done)
-        if stream in self.scoring.speakers:
-            self.use(
-                {other: name for other, name in self.scoring.speakers.items() if other != stream}
-            )
+        self.forget_speakers({stream})
+
+    def forget_speakers(self, streams: set[str]) -> None:
+        speakers = self.scoring.speakers
+        if streams & speakers.keys():
+            self.use({stream: who for stream, who in speakers.items() if stream not in streams})
 
     def enrol(self, worker: Child, order: protocol.Enrol) -> protocol.Enrolling:
         """A worker that is replaced begins again."""
