@@ -154,7 +154,7 @@ def resume() -> None:
 def mark(text: Annotated[str, typer.Argument(help="Any text, of up to 1,000 characters.")]) -> None:
     """Put a marker on the topic marker/all/ and into the daemon's --log.
 
-    Example: streamload mark "participant 7, trial 3"
+    Example: streamload mark "participant=p07 trial=3"
     """
     from streamload.daemon import control, protocol
 

@@ -26,10 +26,14 @@ def marker_cells(text: str) -> Cells:
 class Periods:
     """A session, cut at its markers. The first period is the time before any."""
 
-    def __init__(self, markers: Sequence[tuple[float, str]]) -> None:
-        self._starts = [-math.inf, *(time for time, _ in markers)]
-        self._changes = [marker_cells(text) for _, text in markers]
-        self.columns = {key for changes in self._changes for key in changes}
+    def __init__(self, markers: Sequence[tuple[float, str]], stops: Sequence[float] = ()) -> None:
+        """No condition outlasts one of `stops`, after which a log goes on with another session."""
+        marked = [(time, marker_cells(text)) for time, text in markers]
+        self.columns = {key for _, changes in marked for key in changes}
+        marked += [(time, dict.fromkeys(self.columns - {*SPEAKER}, "")) for time in stops]
+        marked.sort(key=lambda each: each[0])
+        self._starts = [-math.inf, *(time for time, _ in marked)]
+        self._changes = [changes for _, changes in marked]
         self._cells: list[Cells] = [{}]
         for changes in self._changes:
             now = self._cells[-1]

@@ -41,11 +41,16 @@ class Record(NamedTuple):
     fields: dict[str, Any]  # the message, as a CSV spreads it
 
 
-class _Outline(msgspec.Struct):
+class Brief(msgspec.Struct):
     type: str
     stream: str
     time: float = 0.0
+    run: str = ""
+    state: str = ""
     text: str = ""
+    file: str | None = None
+    speaker: str | None = None
+    baseline: str | None = None
 
 
 def read_log(path: str | PathLike[str]) -> Iterator[Message | Result]:
@@ -68,23 +73,13 @@ def read_records(path: Path, by: Collection[str]) -> Iterator[Record]:
         yield Record({heading_key(name): str(body.pop(name)) for name in own}, flat(body))
 
 
-def read_outline(path: Path) -> tuple[list[tuple[float, str]], set[str]]:
-    """The markers' times and texts in order, and the other messages' streams. It is quick."""
-    markers: dict[tuple[float, str], None] = {}  # each stream may carry a copy
-    streams = set()
-    for each in _outlines(path):
-        if each.type == "marker":
-            markers[each.time, each.text] = None
-        else:
-            streams.add(each.stream)
-    return sorted(markers, key=lambda marker: marker[0]), streams
-
-
-def _outlines(path: Path) -> Iterator[_Outline]:
+def read_briefly(path: Path) -> Iterator[Brief]:
+    """Much quicker than `read_records`, for what must be known before any is counted."""
     if _is_table(path):
-        yield from (msgspec.convert(fields, _Outline) for _, fields in _table(path))
+        for cells, fields in _table(path):
+            yield msgspec.convert(fields | {"file": cells.get("file")}, Brief)
         return
-    decoder = msgspec.json.Decoder(_Outline)
+    decoder = msgspec.json.Decoder(Brief)
     with path.open("rb") as file:
         for line in file:
             with suppress(ValueError, msgspec.MsgspecError):  # `read_records` warns of it

@@ -1,6 +1,5 @@
 """Totals for each group of a study, weighted by time. Each moment of speech counts once."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,15 +9,15 @@ from pathlib import Path
 from streamload.corpora.headings import SPEAKER
 from streamload.corpora.spelling import value_key
 from streamload.outputs.exports.tables import OWN_PREFIX, Row
-from streamload.study.conditions import Cells, Periods
-from streamload.study.records import Record, read_outline, read_records
+from streamload.study.conditions import Cells
+from streamload.study.outline import Outline
+from streamload.study.records import Record, read_records
 
 # A window that pools several reaches back over pauses, but no more than this of it is new speech.
 MOST_NEW_S = 1.5
 NOT_AVERAGED = frozenset(("version", "seq", "time", "start_s", "end_s", "speech_s", "cluster"))
 SUMMED = ("speaking_s", "turns")
 TOLD = ("stream", "speaker", "baseline")  # the keys of a message that can make a group
-ANONYMOUS = re.compile(r"s\d+")  # such a voice is someone else in each stream
 
 Group = tuple[str, ...]
 
@@ -42,7 +41,7 @@ class Totals:
         self.answers[fields.get("label") or "uncertain"] += weight
         for name, value in fields.items():
             if name in SUMMED and value is not None:
-                self.counts[name] += value
+                self.counts[name] += round(value) if name == "turns" else value
             elif type(value) in (float, int) and name not in NOT_AVERAGED:
                 self.sums[name] += weight * value
                 self.weights[name] += weight
@@ -90,9 +89,9 @@ class Session:
     """One file: its markers, and how far each of its streams has been counted."""
 
     def __init__(self, path: Path, name: str, tally: Tally) -> None:
-        markers, streams = read_outline(path)
+        self._outline = Outline(path, name)
         self._path, self._name, self._tally = path, name, tally
-        self._periods, self._has_streams = Periods(markers), len(streams) > 1
+        self._periods = self._outline.periods
         self._counted_s: dict[tuple[object, ...], float] = {}
         self._found: dict[tuple[object, ...], Cell] = {}
 
@@ -169,7 +168,8 @@ class Session:
                 **marked,
                 **record.cells,
             }
-            cells["participant"] = self._participant(cells, {**marked, **record.cells})
+            voice = cells["stream"], cells["speaker"]
+            cells["participant"] = self._outline.participant(*voice, marked | record.cells)
             cells["speaker"] = cells["speaker"] or next(filter(None, map(cells.get, SPEAKER)), "")
             who = self._tally.people.setdefault(
                 value_key(cells["participant"]), cells["participant"]
@@ -181,13 +181,3 @@ class Session:
                 fields.get("task", ""),
             )
         return self._found[key]
-
-    def _participant(self, cells: Cells, own: Cells) -> str:
-        """Whom the user named or, failing that, whose recording or log it is."""
-        if named := next(filter(None, map(own.get, ("participant", *SPEAKER))), None):
-            return named
-        if cells["speaker"] and not ANONYMOUS.fullmatch(cells["speaker"]):
-            return cells["speaker"]
-        log = "" if "file" in own else self._name
-        stream = cells["stream"] if self._has_streams or not log else ""
-        return "/".join(filter(None, [log, stream, cells["speaker"]]))

@@ -136,6 +136,38 @@ def results(*rows):
     return "r.csv"
 
 
+def test_the_voices_of_one_participants_recording_are_kept_apart():
+    path = results(
+        *(({"participant": "p1"}, 0, 4, {"speaker": who}) for who in ("doctor", "s1")),
+        *(({"participant": "p2", "file": "b"}, 0, 4, {"stream": f"b-{n}"}) for n in (1, 2)),
+        *(({"Subject": who, "file": "c"}, 0, 4, {"speaker": who}) for who in ("s1", "s2")),
+    )
+    live = log("a.jsonl", mark("participant=p3", 0), talk(1, 3, speaker="s2"))
+    assert [row["participant"] for row in streamload.summarise([path, live])] == [
+        *("p1/doctor", "p1/s1", "p2/channel 1", "p2/channel 2", "s1", "s2", "p3/s2")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("speaker", "baseline", "people"),
+    [("s1", None, 2), ("SPEAKER_00", None, 2), ("s1", "s1", 1), ("s01", None, 1)],
+)
+def test_only_a_numbered_voice_is_someone_else_in_each_log(speaker, baseline, people):
+    logs = [log(f"{n}.jsonl", talk(1, 3, speaker=speaker, baseline=baseline)) for n in "ab"]
+    assert len(streamload.summarise(logs)) == people
+
+
+@pytest.mark.parametrize(("run", "expected"), [("new", [2, 3, 0]), ("r", [5, 0])])
+def test_a_condition_ends_with_its_session_but_not_with_a_removed_stream(run, expected):
+    path = log(
+        "study.jsonl",
+        *(mark("task", 0), talk(1, 3), [status(state="ended", time=BEGAN + 4)]),
+        *(talk(101, 104, run="later"), [marker("rest", time=BEGAN + 110, run=run)]),
+    )
+    found = dict(summed(path, "condition", "condition", "speech_s"))
+    assert [found[name] for name in ("task", "", "rest") if name in found] == expected
+
+
 def test_overlapping_segments_count_once_and_a_users_own_task_is_a_column():
     nothing = {"state": "no_speech", "label": None, "probabilities": None, "speech_s": 0}
     path = results(

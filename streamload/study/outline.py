@@ -1,0 +1,58 @@
+"""A first look at one file of results: its markers, its sessions, and who speaks in it."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from streamload.corpora.headings import SPEAKER
+from streamload.corpora.spelling import value_key
+from streamload.study.conditions import Cells, Periods
+from streamload.study.records import read_briefly
+
+# As `--voices` and other diarisers number them. Such a voice is someone else in each recording.
+ANONYMOUS = re.compile(r"s[1-9]\d?|(?i:speaker|spk)[ _]?\d+")
+
+
+class Outline:
+    def __init__(self, path: Path, name: str) -> None:
+        self._name, self._enrolled = name, set[str | None]()
+        self._voices = defaultdict[str | None, set[tuple[str, str | None]]](set)  # by recording
+        runs: dict[tuple[float, str], str] = {}  # by marker; each stream may carry a copy
+        running, stops = set[str](), list[float]()
+        for each in read_briefly(path):
+            if each.type == "marker":
+                runs[each.time, each.text] = each.run
+                continue
+            self._enrolled.add(each.baseline)
+            self._voices[each.file].add((each.stream, each.speaker))
+            (running.discard if each.state == "ended" else running.add)(each.stream)
+            stops += [] if running else [each.time]
+        markers = sorted(runs, key=lambda marker: marker[0])
+        # With every stream removed a daemon lives on, and its markers keep their run.
+        spans = [(a[0], b[0]) for a, b in pairwise(markers) if runs[a] == runs[b]]
+        stops = stops if running else stops[:-1]
+        self.periods = Periods(markers, [x for x in stops if not any(a < x < b for a, b in spans)])
+        self._has_streams = len({voice[0] for own in self._voices.values() for voice in own}) > 1
+
+    def participant(self, stream: str, speaker: str, own: Cells) -> str:
+        """Whom the user's `own` cells name or, failing that, whose recording or log it is."""
+        is_anonymous = bool(ANONYMOUS.fullmatch(speaker)) and speaker not in self._enrolled
+        if named := next(filter(None, map(own.get, ("participant", *SPEAKER))), None):
+            parts = [named, self._among_several(stream, speaker, own, is_anonymous=is_anonymous)]
+        elif speaker and not is_anonymous:
+            parts = [speaker]
+        else:
+            log = "" if "file" in own else self._name
+            parts = [log, stream if self._has_streams or not log else "", speaker]
+        return "/".join(filter(None, parts))
+
+    def _among_several(self, stream: str, speaker: str, own: Cells, *, is_anonymous: bool) -> str:
+        """Which voice it is, where one name covers several, such as the two of an interview."""
+        if speaker and value_key(speaker) in map(value_key, own.values()):
+            return ""
+        voices = self._voices.get(own["file"], self._voices[None]) if "file" in own else set()
+        if speaker:
+            return speaker if is_anonymous or len(voices) > 1 else ""
+        is_channel = len({voice[0] for voice in voices}) > 1
+        return f"channel {stream.rpartition('-')[2]}" if is_channel else ""
