@@ -1,7 +1,7 @@
 """A manifest's rows as recordings, each with its own columns and its speaker's baseline."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +12,14 @@ import numpy as np
 from streamload import baselines, parallel
 from streamload.api.batch import Predictor, Recording
 from streamload.audio.files import File
-from streamload.corpora import DataOptions, Row, Skipped, load_recordings
+from streamload.corpora import DataOptions, Dataset, Row, Skipped, load_recordings
 from streamload.corpora.options import listed
 from streamload.corpora.spelling import heading_key, listing
 from streamload.corpora.where import Condition
 from streamload.errors import InputError, warn
 from streamload.frontend.frames import Frames, no_frames
 from streamload.messages import Marker, Message, Prosody, Result, Status
+from streamload.models.model import Model
 from streamload.names import distinct_names
 from streamload.outputs.exports.tables import OWN_PREFIX
 from streamload.pipeline.enrolment import Baseline
@@ -34,14 +35,15 @@ def rows(
         raise InputError("--baseline needs one speaker in each row, not several voices or channels")
     options, baseline = DataOptions(**data), listed(baseline)
     dataset = load_recordings(map(Path, paths), options)
-    recordings = _recordings(dataset.rows, _reserved(predictor))
+    recordings = _recordings(dataset.rows, _reserved_for(predictor))
     if predictor.analysis.tells_people_apart:
         recordings = [replace(each, speaker=None) for each in recordings]
     if not baseline:
         return recordings, dataset.skipped
     if not any(row.speaker or row.start_s or row.end_s for row in dataset.rows):
         raise InputError("--baseline needs to know who speaks: add --column speaker=HEADING")
-    by_voice = _baselines(_resting_rows(paths, options, baseline), predictor)
+    at_rest = resting(partial(load_recordings, list(map(Path, paths))), options, baseline)
+    by_voice = _baselines(at_rest.rows, predictor)
     if lacking := [row.speaker or row.name for row in dataset.rows if row.voice not in by_voice]:
         warn(
             f"scored without a baseline, for want of {baselines.LEAST_S} s of speech "
@@ -58,26 +60,34 @@ def _recordings(rows: Sequence[Row], reserved: set[str]) -> list[Recording]:
     for row in rows:
         assert row.path
         cells = {} if "file" in row.columns or "file" in row.cells else {"file": str(row.path)}
-        for heading, cell in row.cells.items():
-            cells[OWN_PREFIX * (heading_key(heading) in reserved) + heading] = cell
+        cells |= own_cells(row, reserved)
         span = row.start_s, row.end_s
         recordings.append(Recording(row.name, names[row.path], row.path, *span, cells, row.speaker))
     return recordings
 
 
-def _reserved(predictor: Predictor) -> set[str]:
-    """The columns that the results fill themselves."""
-    live = set(get_args(Message)) - {Marker, Status} if predictor.timeline else {Prosody}
-    keys = {"type", *(key for kind in (Result, *live) for key in kind.__struct_fields__)}
-    for model in predictor.analysis.models():
+def own_cells(row: Row, reserved: set[str]) -> dict[str, str]:
+    """The row's cells, under other headings where the results need theirs."""
+    return {OWN_PREFIX * (heading_key(x) in reserved) + x: cell for x, cell in row.cells.items()}
+
+
+def result_keys(models: Sequence[Model], *kinds: type[Message]) -> set[str]:
+    """The columns that results, and messages of these kinds, fill themselves."""
+    keys = {"type", *(key for kind in (Result, *kinds) for key in kind.__struct_fields__)}
+    for model in models:
         keys.update(model.spec.values, (f"p_{label}" for label in model.labels))
+    return set(map(heading_key, keys))
+
+
+def _reserved_for(predictor: Predictor) -> set[str]:
+    kinds = set(get_args(Message)) - {Marker, Status} if predictor.timeline else {Prosody}
     shared = {"file"} if predictor.analysis.tells_people_apart else {"file", "speaker"}
-    return set(map(heading_key, keys)) - shared
+    return result_keys(predictor.analysis.models(), *kinds) - shared
 
 
-def _resting_rows(
-    paths: Sequence[File], options: DataOptions, baseline: Sequence[str]
-) -> Sequence[Row]:
+def resting(
+    load: Callable[[DataOptions], Dataset], options: DataOptions, baseline: Sequence[str]
+) -> Dataset:
     """`--where condition!=rest` must not take away the rows of `--baseline condition=rest`."""
 
     def column(text: str) -> str:
@@ -86,15 +96,15 @@ def _resting_rows(
     try:
         own = set(map(column, baseline))
         where = [text for text in listed(options.where) if column(text) not in own]
-        return load_recordings(map(Path, paths), replace(options, where=[*where, *baseline])).rows
+        return load(replace(options, where=[*where, *baseline]))
     except InputError as error:
         raise InputError(str(error).replace("--where", "--baseline")) from None
 
 
-def _baselines(resting: Sequence[Row], predictor: Predictor) -> dict[str, Baseline]:
+def _baselines(at_rest: Sequence[Row], predictor: Predictor) -> dict[str, Baseline]:
     """They stay in memory: nobody is enrolled."""
     by_voice = defaultdict(list)
-    for row, recording in zip(resting, _recordings(resting, set()), strict=True):
+    for row, recording in zip(at_rest, _recordings(at_rest, set()), strict=True):
         by_voice[row.voice].append(recording)
     heard = parallel.run(partial(_baseline, predictor), by_voice.values(), "baselines")
     return {voice: each for voice, each in zip(by_voice, heard, strict=True) if each}

@@ -1,6 +1,6 @@
 """What `predict` does, for the command and for Python: files, manifests or feature tables."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -11,13 +11,14 @@ from streamload.api.analysis import Analysis, Options
 from streamload.audio.files import File
 from streamload.errors import InputError, warn
 from streamload.messages import Message, Result
+from streamload.models.model import Model
 from streamload.outputs.exports.embeddings import embedding_columns
 from streamload.outputs.exports.tables import Row, aligned, body_of, flat
 
 # The readers of tables are imported only for these, to keep the start of a plain run short.
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".arff", ".textgrid")
 DATA_OPTIONS = ("where", "columns", "audio", "pattern", "map")
-OF_MODELS = ("model", "speaking_task", "prior")  # the options that suit a feature table too
+OF_FEATURE_TABLES = {"model", "speaking_task", "prior", "baseline", *DATA_OPTIONS} - {"audio"}
 
 
 class Work(NamedTuple):
@@ -38,10 +39,7 @@ def prepare(paths: Sequence[File], *, progress: bool = False, **keywords: Any) -
         from streamload.api import tables
 
         if models := tables.models_for(Path(paths[0]), cast(Options, given)):
-            if others := [name for name in given if name not in OF_MODELS]:
-                raise InputError(f"{paths[0]} is a feature table, so it can have no --{others[0]}")
-            recordings = batch.recordings(paths)
-            return Work(recordings, partial(tables.run, recordings, models))
+            return _of_feature_tables(paths, models, given)
     data = {name: given.pop(name) for name in DATA_OPTIONS if name in given}
     asked = {name: given.pop(name, False) for name in ("timeline", "prosody", "embeddings")}
     baseline, on_cluster = given.pop("baseline", ()), bool(given.pop("scheduler", None))
@@ -59,6 +57,21 @@ def prepare(paths: Sequence[File], *, progress: bool = False, **keywords: Any) -
         recordings = batch.recordings(paths)
     predictor.check(recordings)
     return Work(recordings, partial(predictor.run, recordings, on_cluster=on_cluster), skipped)
+
+
+def _of_feature_tables(
+    paths: Sequence[File], models: Sequence[Model], given: Mapping[str, Any]
+) -> Work:
+    from streamload.api import tables
+    from streamload.corpora.options import DataOptions, listed
+
+    if others := [name for name in given if name not in OF_FEATURE_TABLES]:
+        raise InputError(f"{paths[0]} is a feature table, so it can have no --{others[0]}")
+    options = DataOptions(**{name: given[name] for name in DATA_OPTIONS if name in given})
+    recordings, baseline = batch.recordings(paths), listed(given.get("baseline", ()))
+    files = [each.path for each in recordings]
+    scorers = [tables.TableScorer(model, files, options, baseline) for model in models]
+    return Work(recordings, partial(tables.run, recordings, scorers))
 
 
 def predict(data: File | Iterable[File], **options: Any) -> list[Row]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from streamload.audio import parse_channel
+from streamload.audio import EACH, parse_channel
 from streamload.cli import options
 from streamload.cli.training_options import Columns, Scheduler
 from streamload.errors import InputError
@@ -139,8 +139,11 @@ def predict(
         finally:
             if embeddings and findings:
                 results = [each for each in findings if each.message.type == "result"]
-                cells, vectors = [x.about for x in results], [x.embedding for x in results]
-                write_embeddings(cells, vectors, embeddings, replace=replace)
+                is_each = keywords["channel"] == EACH
+                cells = [
+                    x.about | ({"stream": x.message.stream} if is_each else {}) for x in results
+                ]
+                write_embeddings(cells, [x.embedding for x in results], embeddings, replace=replace)
 
 
 def _report(

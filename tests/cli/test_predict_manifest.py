@@ -8,7 +8,9 @@ import pytest
 import streamload
 from streamload import baselines
 from streamload.cli import main
+from support.channels import two_people
 from support.media import write_wav
+from support.studies import table_rows
 
 SCORES = ["start_s", "end_s", "speech_s", "p_neutral", "p_anger", "pitch_hz"]
 
@@ -152,3 +154,44 @@ def test_each_person_of_a_row_has_a_result_and_prosody_of_their_own():
     assert {line.split()[7] for line in Path("talk.rttm").read_text().splitlines()} == {"ann", "bo"}
     with pytest.raises(streamload.InputError, match="give whole files"):
         predicted("file,start,end\ntalk.wav,2,9", turns="turns.csv")
+
+
+def test_segments_in_any_order_are_annotated_at_their_own_times():
+    Path("m.csv").write_text(
+        "file,start,end,speaker\ntalk.wav,7,10,ann\ntalk.wav,0,3,ann\ntalk.wav,2,5,bo\n"
+    )
+    assert run("m.csv", "--out=a.rttm", "--out=a.csv") == 0
+    said = pd.read_csv("a.csv").query("type == 'utterance'").sort_values("start_s")
+    turns = [line.split() for line in Path("a.rttm").read_text().splitlines()]
+    assert [(float(turn[3]), turn[7]) for turn in turns] == [
+        (row.start_s, row.speaker) for row in said.itertuples()
+    ]
+    assert {turn[7] for turn in turns} == {"ann", "bo"}
+
+
+def test_a_feature_table_keeps_its_columns_and_gives_a_relative_model_its_baselines():
+    table = pd.DataFrame(table_rows(effect=8))
+    table[["f0", "f1"]] += np.random.default_rng(0).normal(0, 20, (6, 2)).repeat(8, axis=0)
+    table.to_csv("train.csv", index=False)
+    streamload.train("train.csv", label="load", task="a_load", relative=True, out="m")
+    table.assign(task="count").drop(range(0, 8, 2)).to_csv("new.csv", index=False)
+    with pytest.warns(streamload.StreamloadWarning, match="as in --baseline condition=rest"):
+        assert {row["reason"] for row in streamload.predict("new.csv", model="m")} == {
+            "no_baseline"
+        }
+    with pytest.warns(streamload.StreamloadWarning, match="want of rows in --baseline: '01'"):
+        assert run("new.csv", "--model=m", "--baseline=load=low", "--out=a.csv") == 0
+    found = pd.read_csv("a.csv", dtype=str)
+    assert found.columns[:5].tolist() == ["file", "speaker", "load", "manifest_task", "row"]
+    assert found["reason"][:4].tolist() == ["no_baseline"] * 4
+    assert found["label"][4:].tolist() == found["load"][4:].tolist()
+    assert found["baseline"][4:].tolist() == found["speaker"][4:].tolist()
+    only = streamload.predict("train.csv", model="m", baseline="load=low", where="load=high")
+    assert [row["label"] for row in only] == ["high"] * 24
+    assert [row["load"] for row in streamload.summarise("a.csv", "load")] == ["high", "low"]
+
+
+def test_each_channels_embedding_says_whose_it_is(speech):
+    write_wav(Path("call.wav"), two_people(speech))
+    assert run("call.wav", "--channel=each", "--embeddings=e.parquet") == 0
+    assert pd.read_parquet("e.parquet")["stream"].tolist() == ["call-1", "call-2"]

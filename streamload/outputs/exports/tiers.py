@@ -114,6 +114,7 @@ class TimelineWriter:
 
     def __init__(self, render: Callable[[Timeline], bytes], path: Path, replace: bool) -> None:
         self._render, self._path, self._replace = render, path, replace
+        self._is_recording = False  # whose segments, in any order, are on its own clock already
         self._file: str | None = None
         self._places: dict[str, _Place] = {}
         self._entries: list[tuple[Tier, float, TierInterval]] = []  # each with its origin
@@ -121,7 +122,7 @@ class TimelineWriter:
         self._markers: dict[tuple[float, str], None] = {}
 
     def add(self, message: Message | Result, about: About = None) -> None:
-        self._file = (about or {}).get("file")
+        self._is_recording, self._file = bool(about), (about or {}).get("file")
         match message:
             case Marker():
                 self._markers[message.time, message.text] = None  # each stream may carry a copy
@@ -150,9 +151,11 @@ class TimelineWriter:
 
     def _origin(self, message: Scored | Prosody) -> float:
         """The Unix time of its stream's 0 s."""
-        origin = 0.0 if isinstance(message, Result) else message.time - message.end_s
+        is_placed = self._is_recording or isinstance(message, Result)
+        origin = 0.0 if is_placed else message.time - message.end_s
         known = self._places.setdefault(message.stream, _Place(message.run, origin, origin))
-        if message.run != known.run:  # piped sound outruns the clock: the last run may reach here
+        if message.run != known.run and not is_placed:
+            # Piped sound outruns the clock, so the last run may reach here.
             known.run, known.origin = message.run, max(origin, known.end - message.start_s)
         elif origin > known.origin + JUMP_S:
             known.origin = origin
@@ -170,6 +173,8 @@ class TimelineWriter:
         zero = min([origin for _, origin, _ in entries] + [t for t, _ in marked], default=0.0)
         timeline = Timeline(markers=[(round(time - zero, 3), text) for time, text in marked])
         timeline.recording = Path(self._file).stem if self._file else None
+        first_came = {tier: rank for rank, tier in enumerate(dict.fromkeys(x[0] for x in entries))}
+        entries.sort(key=lambda entry: (first_came[entry[0]], entry[1] + entry[2].start_s))
         for tier, origin, interval in entries:
             start_s, end_s = (round(origin - zero + time_s, 3) for time_s in interval[:2])
             if earlier := timeline.tiers.get(tier):
