@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when that command runs."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -101,12 +103,20 @@ def _app(first_argument: str) -> typer.Typer:
     return app
 
 
+def _spare_the_collector() -> None:
+    """Seeking garbage among the libraries, as they load and at exit, is a fifth of a short run."""
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Exit 0 on success, 2 for bad input or usage, and 1 on another failure.
 
     A command that a signal cuts short tidies up, and exits with 128 plus the signal's number.
     """
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _spare_the_collector()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would get a code page
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda text, *_, **__: printable(f"streamload: warning: {text}") + "\n"

@@ -186,10 +186,11 @@ def _report(
 def _line(finding: "Finding", recording: "Recording", as_json: bool) -> str:
     from streamload.messages import Episode, Prosody, Result, Scored
     from streamload.outputs.exports import tables
-    from streamload.outputs.terminal import gist, verdict
 
     if as_json:
         return tables.as_json(finding.message, finding.about).decode()
+    from streamload.outputs.terminal import gist, verdict
+
     match message := finding.message:
         case Result():
             parts = [message.row, message.speaker, message.task, verdict(message)]
