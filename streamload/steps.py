@@ -1,10 +1,11 @@
-"""Work that pauses between its steps, so that several streams can take each step together.
+"""Work that pauses between its steps, so that several streams or windows take each together.
 
 One prediction runs more code and reads more weights than a processor's cache holds. A step that
 has just run for another stream finds them there, and takes as little as a third of the time.
 Each stream still does its own arithmetic, so its results do not depend on its company.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -26,7 +27,7 @@ def finish(steps: Steps[T]) -> T:
         return end.value
 
 
-def interleave(jobs: Sequence[Iterator[T]], within_s: float) -> Iterator[T]:
+def interleave(jobs: Sequence[Iterator[T]], within_s: float = math.inf) -> Generator[T, None, None]:
     """One item of each job in turn. After `within_s`, the rest of each, in their order."""
     deadline, waiting = time.monotonic() + within_s, deque(jobs)
     while waiting and time.monotonic() < deadline:

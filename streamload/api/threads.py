@@ -3,6 +3,7 @@
 Work is only done earlier, never differently, so results do not depend on the number of cores.
 """
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -57,10 +58,16 @@ def _take_control() -> None:
 one_blas_thread = _OneBlasThread()
 
 
+def _has_one_core() -> bool:
+    """Then threads only get in each other's way."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores == 1
+
+
 def prefetched(items: Iterable[T]) -> Iterator[T]:
     """`items`, produced on another thread while earlier ones are in use."""
     remaining = iter(items)
-    yield from islice(remaining, WITHOUT_THREADS)
+    yield from islice(remaining, None if _has_one_core() else WITHOUT_THREADS)
     if (item := next(remaining, None)) is None:
         return
     with ThreadPoolExecutor(1) as pool:
@@ -80,7 +87,7 @@ class Lookahead(Generic[T]):
         self._seen = 0
 
     def __enter__(self) -> Callable[[Iterable[T]], Iterator[T]]:
-        return self._ahead
+        return iter if _has_one_core() else self._ahead
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)

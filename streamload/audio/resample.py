@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from streamload.audio import EACH, MAX_CHANNELS, Channel
 from streamload.errors import InputError
-from streamload.frontend.analyser import MAX_SAMPLE
+from streamload.frontend.analyser import without_bad
 from streamload.frontend.frames import RATE_HZ, Floats
 
 MIN_RATE_HZ = 4_000
@@ -40,7 +40,8 @@ class Conditioner:
 
     def push(self, samples: Samples) -> Floats:
         """Take (samples,) or (samples, channels). Up to about 50 ms wait for the next chunk."""
-        floats = self._finite(_scaled(self._by_channel(samples)))
+        floats, bad = without_bad(_scaled(self._by_channel(samples)))
+        self.bad_samples += bad
         if self._mixer:
             floats = self._mixer.push(floats)
         elif self._channel != EACH:
@@ -71,11 +72,6 @@ class Conditioner:
         elif channels != self._channels:
             raise InputError(f"a stream of {self._channels} channels got a chunk with {channels}")
         return samples
-
-    def _finite(self, samples: Floats) -> Floats:
-        usable = np.abs(samples) <= MAX_SAMPLE
-        self.bad_samples += usable.size - int(np.count_nonzero(usable))
-        return np.where(usable, samples, np.float32(0))
 
     def _resample(self, floats: Floats, last: bool) -> Floats:
         floats = np.ascontiguousarray(floats)

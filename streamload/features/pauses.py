@@ -52,7 +52,9 @@ def percentiles(values: Floats, *percents: int) -> list[float]:
 
 def speech_runs(is_spoken: NDArray[np.bool]) -> list[Run]:
     """The speech between pauses, in seconds from the first frame."""
-    edges = np.flatnonzero(np.diff(is_spoken, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(is_spoken) + 2, np.bool)
+    padded[1:-1] = is_spoken
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
     return without_short_gaps(
         [
             ((first + OVERLAP_FRAMES) / FRAMES_PER_S, stop / FRAMES_PER_S)

@@ -19,13 +19,20 @@ from streamload.frontend.pitch import PITCH_SAMPLES, PitchTracker
 from streamload.frontend.spectrum import POWER_FLOOR, mfcc
 from streamload.frontend.speech import CHUNK_SAMPLES, SpeechDetector
 
-BATCH_SAMPLES = 4 * RATE_HZ  # more at once would leave the processor's cache
+BATCH_SAMPLES = 2 * RATE_HZ  # more at once would leave the processor's cache
 MAX_SAMPLE = 1e5  # allows floats scaled like 16-bit integers, and keeps powers finite
 
 
 def samples_for(frames: int) -> int:
     """How many samples a stream needs to complete its first `frames` frames."""
     return (frames - 1) * STEP_SAMPLES + FRAME_SAMPLES
+
+
+def without_bad(samples: Floats) -> tuple[Floats, int]:
+    """A copy in which NaN and absurdly large samples are silence, and how many they were."""
+    usable = np.abs(samples) <= MAX_SAMPLE
+    bad = usable.size - int(np.count_nonzero(usable))
+    return np.where(usable, samples, np.float32(0)) if bad else samples.copy(), bad
 
 
 class Analyser:
@@ -48,7 +55,7 @@ class Analyser:
         return parts[0] if len(parts) == 1 else np.concatenate([no_frames(), *parts])
 
     def _analyse(self, samples: Floats) -> Frames:
-        samples = self._offset.push(np.where(np.abs(samples) <= MAX_SAMPLE, samples, np.float32(0)))
+        samples = self._offset.push(without_bad(samples)[0])
         long = self._blocks.push(samples)
         short = long[:, -FRAME_SAMPLES:]
         frames = np.empty(len(long), FRAME)

@@ -15,6 +15,8 @@ SMALLEST_OFFSET = 1e-4  # -80 dB
 # Sound swings about zero: over any span, those means sum to less than this many times their RMS.
 LARGEST_SUM = 40
 
+_AVERAGE = np.full(AVERAGED_SAMPLES, 1 / AVERAGED_SAMPLES)
+
 
 class OffsetRemover:
     """Subtracts the recent mean. Unlike a filter, it leaves sound without an offset as it is."""
@@ -42,7 +44,7 @@ class OffsetRemover:
     def _end_block(self) -> None:
         block, self._block = np.concatenate(self._block, dtype=np.float64), []
         self._size = self._missing = min(2 * self._size, LONGEST_BLOCK_SAMPLES)
-        lows = block.reshape(-1, AVERAGED_SAMPLES).mean(axis=1)
+        lows = block.reshape(-1, AVERAGED_SAMPLES) @ _AVERAGE
         self._totals.append((len(lows), lows.sum(), lows @ lows))
         count, total, squares = map(sum, zip(*self._totals, strict=True))
         mean = total / count

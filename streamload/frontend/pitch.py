@@ -37,7 +37,8 @@ def _best_periods(framed: Floats) -> tuple[Floats, Floats]:
     padded = np.zeros((len(framed), _FFT), np.float32)  # numpy's own padding loses its SIMD
     np.multiply(halved, _HANN, out=padded[:, :_SAMPLES])
     # Magnitudes, not powers: one harmonic that a room has boosted cannot outvote the others.
-    lags = _correlation(np.abs(np.fft.rfft(padded)) * _ROLL_OFF) / _HANN_LAGS
+    magnitudes = np.abs(np.fft.rfft(padded, norm="ortho"))  # unscaled, it runs in double precision
+    lags = _correlation(magnitudes * _ROLL_OFF) / _HANN_LAGS
     before, at, after = lags[:, :-2], lags[:, 1:-1], lags[:, 2:]
     is_peak = (at > before) & (at >= after)
     best = np.where(is_peak, at - _COST, np.float32(-np.inf)).argmax(axis=1)

@@ -18,10 +18,17 @@ def _dct() -> NDArray[np.float64]:
     return basis / np.linalg.norm(basis, axis=0)
 
 
+def _bank(filters: Floats) -> tuple[slice, NDArray[np.float64]]:
+    """Neighbouring filters, without the many bins at which all of them are zero."""
+    used = np.flatnonzero(filters.any(axis=1))
+    bins = slice(used[0], used[-1] + 1)
+    return bins, filters[bins].astype(np.float64)
+
+
 # Double precision inside: a matrix product rounds differently for each batch size, and the
 # final rounding to single precision hides that.
 _HANN = np.hanning(FRAME_SAMPLES + 1)[:-1]
-_MEL_FILTERS = MEL_FILTERS.astype(np.float64)
+_BANKS = [_bank(filters) for filters in np.hsplit(MEL_FILTERS, [48, 64])]
 _DCT = _dct()
 DCT: Floats = _DCT.astype(np.float32)
 """Orthonormal: `mfcc = log_mel @ DCT` and `log_mel = mfcc @ DCT.T`."""
@@ -30,7 +37,8 @@ DCT: Floats = _DCT.astype(np.float32)
 def _bands_db(framed: Floats) -> NDArray[np.float64]:
     spectrum = np.fft.rfft(framed * _HANN)
     power = spectrum.real**2 + spectrum.imag**2
-    return 10 * np.log10(np.maximum(power @ _MEL_FILTERS, POWER_FLOOR))
+    bands = np.concatenate([power[:, bins] @ filters for bins, filters in _BANKS], axis=1)
+    return 10 * np.log10(np.maximum(bands, POWER_FLOOR))
 
 
 def mfcc(framed: Floats) -> Floats:

@@ -29,13 +29,11 @@ class Score:
             return self
         weight = self.weight + earlier.weight
         share = earlier.weight / weight if share is None else share
+        own, theirs = (np.array([one.members[x] for x in self.members]) for one in (self, earlier))
         return replace(
             self,
             logits=self.logits + share * (earlier.logits - self.logits),
-            members={
-                name: own + share * (earlier.members[name] - own)
-                for name, own in self.members.items()
-            },
+            members=dict(zip(self.members, own + share * (theirs - own), strict=True)),
             strangeness=self.strangeness + share * (earlier.strangeness - self.strangeness),
             values=self.values + share * (earlier.values - self.values),
             weight=weight,

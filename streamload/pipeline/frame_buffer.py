@@ -3,9 +3,10 @@
 import numpy as np
 
 from streamload.features.window import HISTORY_FRAMES, Window
-from streamload.frontend.frames import FRAME, Frames, no_frames
+from streamload.frontend.frames import FRAME, Frames
 
 _SPARE_FRAMES = 1000  # the most room left for appending before the kept frames must move
+_WHOLE = np.dtype((np.void, FRAME.itemsize))  # numpy would copy a frame field by field
 
 
 class FrameBuffer:
@@ -13,17 +14,20 @@ class FrameBuffer:
 
     def __init__(self, keep: int, first_frame: int = 0) -> None:
         self._keep = keep + HISTORY_FRAMES
-        self._frames = no_frames()
+        self._frames = np.empty(0, _WHOLE)
         self._used = 0
         self.now = first_frame
 
     def append(self, frames: Frames) -> None:
+        frames = frames.view(_WHOLE)
         if self._used + len(frames) > len(self._frames):
             # Before a stream's first frame, history repeats that frame.
             past = self._frames[: self._used] if self._used else frames[:1].repeat(HISTORY_FRAMES)
             past = past[-self._keep :]
             # A new buffer, never the old one again: windows are views that must stay as they are.
-            self._frames = np.empty(len(past) + len(frames) + min(self._used, _SPARE_FRAMES), FRAME)
+            self._frames = np.empty(
+                len(past) + len(frames) + min(self._used, _SPARE_FRAMES), _WHOLE
+            )
             self._frames[: len(past)] = past
             self._used = len(past)
         self._frames[self._used : self._used + len(frames)] = frames
@@ -34,4 +38,4 @@ class FrameBuffer:
         offset = self._used - self.now
         first = start + offset - HISTORY_FRAMES
         assert first >= 0, "the buffer was told to keep too little"
-        return Window(start, stop, self._frames[first : stop + offset], parts)
+        return Window(start, stop, self._frames[first : stop + offset].view(FRAME), parts)

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from typing import Any
 
+from streamload.features.window import Window
 from streamload.frontend.frames import Frames, seconds
 from streamload.messages import Message, Result
 from streamload.models.model import Model
@@ -16,6 +18,9 @@ from streamload.pipeline.file_windows import FileCutter
 from streamload.pipeline.gate import Span
 from streamload.pipeline.scored import scored
 from streamload.pipeline.stream import Stream
+from streamload.steps import Steps, finish, interleave
+
+WINDOWS_TOGETHER = 8
 
 Prefetcher = Callable[[Callable[[Any], None]], AbstractContextManager[Callable[[Any], Any]]]
 """Given a function, it passes items on in order, having perhaps called it on other threads."""
@@ -40,12 +45,21 @@ def classify(
     cutter = FileCutter(model.spec.window_frames for model in models)
     pooled: dict[int, Score] = {}
     spans: dict[int, Span] = {}
+
+    def pooling(index: int, window: Window) -> Steps[None]:
+        score = yield from scorers[index].scoring(window)
+        pooled[index] = score.pooled_with(pooled.get(index))
+        spans[index] = Span(spans.get(index, window).start, window.stop)
+
     with prefetcher(lambda cut: extractor.embed_ahead(cut[1], models)) as ahead:
-        for length, window in ahead(cutter.cut(chunks)):
-            for index, model in enumerate(models):
-                if model.spec.window_frames == length:
-                    pooled[index] = scorers[index].score(window).pooled_with(pooled.get(index))
-                    spans[index] = Span(spans.get(index, window).start, window.stop)
+        jobs = (
+            pooling(index, window)
+            for length, window in ahead(cutter.cut(chunks))
+            for index, model in enumerate(models)
+            if model.spec.window_frames == length
+        )
+        while group := list(islice(jobs, WINDOWS_TOGETHER)):
+            finish(interleave(group))
     envelopes, whole = Envelopes(name), Span(0, cutter.buffer.now)
     enrolled = baseline.name if baseline else None
     results = [

@@ -1,6 +1,9 @@
 """From a score to the message that carries it."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from streamload.frontend.frames import Floats, seconds
 from streamload.messages import ResultState, Scored
@@ -40,12 +43,21 @@ def scored(
         values=_named(values, score.values) if score and values else None,
         cluster=score.cluster if score else None,
         selected_features=score.selected_features if score else None,
-        members={x: _named(labels, own) for x, own in score.members.items()} if score else None,
+        members=_by_member(labels, score.members) if score else None,
         model=model.id,
         speaker=speaker,
         baseline=baseline,
     )
 
 
+def _by_member(labels: list[str], members: dict[str, Floats]) -> dict[str, dict[str, float]]:
+    rows = zip(members, _rounded(list(members.values())), strict=True)
+    return {member: dict(zip(labels, row, strict=True)) for member, row in rows}
+
+
 def _named(names: list[str], numbers: Floats) -> dict[str, float]:
-    return dict(zip(names, numbers.astype(float).round(5).tolist(), strict=True))
+    return dict(zip(names, _rounded(numbers), strict=True))
+
+
+def _rounded(numbers: ArrayLike) -> list[Any]:
+    return np.array(numbers, float).round(5).tolist()

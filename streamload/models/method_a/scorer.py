@@ -55,24 +55,34 @@ class Panel:
         self._start, self._transitions = (
             np.concatenate(part, dtype=float) for part in zip(*hmms, strict=True)
         )
+        # For each pair of states, the matrix of two frames that are spent in them.
+        pairs = np.einsum("ia,hij,hjk->hijak", np.eye(HIDDEN), self._transitions, self._transitions)
+        self._pair_steps = pairs.reshape(-1, HIDDEN**2, HIDDEN**2)
         # Features outside a subset keep a coefficient of zero.
         wide = np.zeros((*self._offsets.shape, HIDDEN * GAUSSIANS, 1 + 2 * features), np.float32)
         for rows, (member, at) in zip(wide, picks, strict=True):
             own = 1 + member.subsets[at]
             rows[..., [0, *own, *(own + features)]] = member.hmms.coefficients()[at]
-        self._coefficients = wide.reshape(-1, wide.shape[-1])
+        # One Gaussian of all the HMMs, then the next: numpy is fastest along long rows.
+        self._coefficients = np.moveaxis(wide, 2, 0).reshape(-1, wide.shape[-1])
 
     def transfer(self, features: Floats) -> Transfer:
         """For a block (features, frames) of at most `HOP_FRAMES` frames."""
+        hmms, frames = len(self._start), features.shape[1]
         log_densities = self._coefficients @ terms(features)
-        mixtures, best = densities(log_densities.reshape(len(self._start), HIDDEN * GAUSSIANS, -1))
-        emissions = mixtures.sum(axis=2).transpose(2, 0, 1).astype(float, order="C")
-        steps = emissions[..., None] * self._transitions
+        mixtures, best = densities(log_densities.reshape(HIDDEN * GAUSSIANS, -1))
+        emissions = mixtures.sum(axis=1).reshape(HIDDEN, hmms, frames)
+        first, second = (emissions[..., at : frames - 1 + at : 2].astype(float) for at in (0, 1))
+        pairs = (first[:, None] * second).reshape(HIDDEN**2, hmms, frames // 2)
+        steps = pairs.transpose(1, 2, 0) @ self._pair_steps
+        steps = steps.reshape(hmms, frames // 2, HIDDEN, HIDDEN).swapaxes(0, 1)
+        if frames % 2:
+            steps = np.concatenate((steps, [emissions[..., -1].T[..., None] * self._transitions]))
         while len(steps) > 1:  # neighbours in pairs: a few large calls instead of one a frame
             if len(steps) % 2:
                 steps[-2] = steps[-2] @ steps[-1]
             steps = steps[:-1:2] @ steps[1::2]
-        return Transfer(steps[0], best.sum(axis=1, dtype=float))
+        return Transfer(steps[0], best.reshape(hmms, frames).sum(axis=1, dtype=float))
 
     def log_likelihoods(self, transfers: Sequence[Transfer]) -> Doubles:
         """(members, classes) for consecutive blocks."""
