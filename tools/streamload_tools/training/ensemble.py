@@ -142,8 +142,11 @@ def _fit_classifiers(
         of_both = np.concatenate((of_b, inner.hmms[inner.is_scored]), axis=1)
 
     training = windows[inner.is_learned]
-    projection, classifiers = members.fit_classifiers(
-        *members.for_classifiers(training, seed), {x: [one] for x, one in settings.items()}, seed
+    projection, classifiers = members.fit_members(
+        MEMBERS,
+        *members.for_classifiers(training, seed),
+        {x: [one] for x, one in settings.items()},
+        seed,
     )
     graphs = {name: Graph(classifier.onnx()) for name, (classifier,) in classifiers.items()}
     novelty = fit_novelty(projection, training.features, noise)

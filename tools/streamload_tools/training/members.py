@@ -1,6 +1,6 @@
 """Training the members of both methods: on each inner fold to tune them, then on everything."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from streamload.models.stages import Projection
 from streamload_tools import method_a
 from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
-from streamload_tools.method_b.member import Classifier, Setting
+from streamload_tools.method_b.member import Member, Setting, Trained
 from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.training.windows import Indices, Windows
 
 ORDINARY_SHARE = 0.03  # unlabelled speech, as a share of the resting label's own windows
 MOST_HMM_WINDOWS = 2400
+
+Targets = Indices | Floats  # labels, or (windows, values) of ratings
 
 
 def select_features(windows: Windows, clusters: int | None) -> Selection:
@@ -42,31 +44,41 @@ def for_classifiers(windows: Windows, seed: int) -> tuple[Floats, Indices]:
     return kept.features, kept.labels
 
 
-def fit_classifiers(
-    features: Floats, labels: Indices, settings: Mapping[str, Sequence[Setting]], seed: int
-) -> tuple[Projection, dict[str, list[Classifier]]]:
+def fit_members(
+    members: Mapping[str, Member[Trained]],
+    features: Floats,
+    targets: Targets,
+    settings: Mapping[str, Sequence[Setting]],
+    seed: int,
+) -> tuple[Projection, dict[str, list[Trained]]]:
     """Fit the projection, and each member at each of its `settings`."""
     projection = fit_projection(features, seed)
     components = projection.project(features)
     return projection, {
-        name: [MEMBERS[name].fit(components, labels, seed, **one) for one in several]
+        name: [members[name].fit(components, targets, seed, **one) for one in several]
         for name, several in settings.items()
     }
 
 
-def try_classifiers(seed: int, fold: tuple[Floats, Indices, Floats]) -> dict[str, Floats]:
+def try_members(
+    members: Mapping[str, Member[Trained]],
+    score: Callable[[Trained, Floats], Floats],
+    seed: int,
+    fold: tuple[Floats, Targets, Floats],
+) -> dict[str, Floats]:
     """Train every setting of every member, and score the fold's held-out features.
 
-    Each member gives (windows, settings, classes).
+    Each member gives (windows, settings, classes or values).
     """
-    features, labels, held = fold
-    grids = {name: member.grid for name, member in MEMBERS.items()}
-    projection, classifiers = fit_classifiers(features, labels, grids, seed)
+    features, targets, held = fold
+    grids = {name: member.grid for name, member in members.items()}
+    projection, trained = fit_members(members, features, targets, grids, seed)
     components = projection.project(held)
-    return {
-        name: np.stack([classifier.probabilities(components) for classifier in several], axis=1)
-        for name, several in classifiers.items()
-    }
+    return {x: np.stack([score(one, components) for one in own], 1) for x, own in trained.items()}
+
+
+def try_classifiers(seed: int, fold: tuple[Floats, Indices, Floats]) -> dict[str, Floats]:
+    return try_members(MEMBERS, lambda one, components: one.probabilities(components), seed, fold)
 
 
 def _with_little_ordinary(windows: Windows, seed: int) -> Windows:

@@ -1,6 +1,6 @@
 """Fitting the head that gives ratings: tune its members out of fold, then blend them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,10 +13,10 @@ from streamload.models.heads import ValueHead
 from streamload.models.stages import Projection, ValueBlend
 from streamload.onnx_session import Graph
 from streamload_tools.method_b.member import Setting
-from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.method_b.regressors import REGRESSORS
 from streamload_tools.ratings import ratings_of
 from streamload_tools.training.chance import correlates
+from streamload_tools.training.members import fit_members, try_members
 from streamload_tools.training.splits import InnerFolds
 from streamload_tools.training.windows import Windows
 
@@ -40,7 +40,7 @@ def fit_values(
     mean, spread = ratings.mean(axis=0), ratings.std(axis=0) + 1e-12
     targets = ((ratings - mean) / spread).astype(np.float32)
     jobs = [(windows.features[a], targets[a], windows.features[b]) for a, b in inner.splits()]
-    tried = parallel.run(partial(_try_members, seed), jobs, "Tuning members")
+    tried = parallel.run(partial(try_members, REGRESSORS, _values, seed), jobs, "Tuning members")
     grids = {name: inner.in_order([fold[name] for fold in tried]) for name in REGRESSORS}
 
     held, truth = windows[inner.is_scored], targets[inner.is_scored]
@@ -54,13 +54,14 @@ def fit_values(
     blend = ValueBlend(*(array.astype(np.float32) for array in stored))
 
     is_learned = inner.is_learned
-    projection, graphs = _fit_members(
+    projection, graphs = fit_members(
+        REGRESSORS,
         windows.features[is_learned],
         targets[is_learned],
         {x: [s] for x, s in settings.items()},
         seed,
     )
-    head = ValueHead({name: graph for name, (graph,) in graphs.items()}, blend)
+    head = ValueHead({name: Graph(onnx) for name, (onnx,) in graphs.items()}, blend)
     by_member = dict(zip(REGRESSORS, (said * spread + mean).swapaxes(0, 1), strict=True))
     # As with labels, the test is of the mean of all settings, which no held-out rating shaped.
     _, untuned = held.by_clip(np.mean([grid.mean(axis=1) for grid in grids.values()], axis=0))
@@ -69,24 +70,8 @@ def fit_values(
     return FittedValues(projection, head, settings, clips, out_of_fold, is_real)
 
 
-def _fit_members(
-    features: Floats, targets: Floats, settings: Mapping[str, Sequence[Setting]], seed: int
-) -> tuple[Projection, dict[str, list[Graph]]]:
-    projection = fit_projection(features, seed)
-    components = projection.project(features)
-    return projection, {
-        name: [Graph(REGRESSORS[name].fit(components, targets, seed, **one)) for one in several]
-        for name, several in settings.items()
-    }
-
-
-def _try_members(seed: int, fold: tuple[Floats, Floats, Floats]) -> dict[str, Floats]:
-    """What each member makes of the fold's held-out features: (windows, settings, values)."""
-    features, targets, held = fold
-    grids = {name: member.grid for name, member in REGRESSORS.items()}
-    projection, graphs = _fit_members(features, targets, grids, seed)
-    components = projection.project(held)
-    return {x: np.stack([one.run(components) for one in own], axis=1) for x, own in graphs.items()}
+def _values(onnx: bytes, components: Floats) -> Floats:
+    return Graph(onnx).run(components)
 
 
 def _fit_blend(said: Floats, truth: Floats) -> tuple[Floats, Floats]:
