@@ -1,9 +1,10 @@
 """Analysed recordings, kept in memory so that a page can be reloaded and can export them."""
 
 import asyncio
+import heapq
 import io
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Unpack
@@ -16,7 +17,8 @@ from aiohttp import web
 
 from streamload import baselines
 from streamload.api.analysis import Analysis, Options
-from streamload.api.audio import frames_of
+from streamload.api.audio import streams_of
+from streamload.audio import EACH
 from streamload.dashboard import speakers, uploads
 from streamload.errors import InputError, warn
 from streamload.frontend.frames import Frames, no_frames, seconds
@@ -27,6 +29,7 @@ from streamload.outputs import exports
 LONGEST_S = 2 * 3600  # the server holds every frame while it works, and the page every message
 MOST_KEPT_BYTES = 500_000_000  # about 20 hours of speech
 LEVEL_FRAMES = 10
+STREAM = "file"  # until an export names it; channels are file-1 and so on
 
 
 class Summary(msgspec.Struct, tag="summary"):
@@ -57,7 +60,9 @@ class _Analysed:
         """A stream's name depends on which others are exported with it."""
         decode = msgspec.json.Decoder(Message).decode
         for message in map(decode, self.timeline) if of_timeline else self.summary.results:
-            yield msgspec.structs.replace(message, stream=stream)
+            yield msgspec.structs.replace(
+                message, stream=stream + message.stream.removeprefix(STREAM)
+            )
 
 
 class Analyses:
@@ -110,7 +115,8 @@ class Analyses:
         return web.Response(body=body, headers={"Content-Disposition": disposition})
 
     def _analysis(self, speaker: str, voices: str) -> Analysis:
-        chosen = Options(speaker=speaker or None, voices=voices or None)
+        chosen = Options(channel=EACH) if voices == EACH else Options(voices=voices or None)
+        chosen["speaker"] = speaker or None
         return Analysis.of(**self._options | chosen)
 
     def _find(self, key: str) -> _Analysed:
@@ -123,30 +129,39 @@ class Analyses:
 
 def _analyse(file: Path, analysis: Analysis, analysed: _Analysed, emit: uploads.Emit) -> None:
     """The quick pass goes first: it gives the page the levels, the length and the result."""
-    summary, chunks = analysed.summary, [no_frames()]
+    summary, kept = analysed.summary, dict[str, list[Frames]]()
 
     def keep(line: object, lines: list[bytes]) -> None:
         lines.append(msgspec.json.encode(line))
         emit(msgspec.Raw(lines[-1]))
 
-    def reading() -> Iterator[Frames]:
-        count = 0
-        for frames in filter(len, frames_of(file, end_s=LONGEST_S)):
-            peaks_db = np.maximum.reduceat(frames["level_db"], range(0, len(frames), LEVEL_FRAMES))
+    def reading(stream: str, chunks: Iterable[Frames]) -> Iterator[Frames]:
+        """Each channel sends the levels again, as those of the loudest so far."""
+        own, count = kept.setdefault(stream, []), 0
+        analysed.levels.clear()
+        for index, frames in enumerate(filter(len, chunks)):
+            own.append(frames)
+            loudest_db = np.max([each[index]["level_db"] for each in kept.values()], axis=0)
+            peaks_db = np.maximum.reduceat(loudest_db, range(0, len(frames), LEVEL_FRAMES))
             span = {"start_s": seconds(count), "end_s": seconds(count := count + len(frames))}
-            levels = {"type": "levels", **span, "levels_db": peaks_db.round().tolist()}
-            keep(levels, analysed.levels)
-            chunks.append(frames)
+            keep(
+                {"type": "levels", **span, "levels_db": peaks_db.round().tolist()}, analysed.levels
+            )
             yield frames
+        summary.length_s = seconds(count)
 
-    results = analysis.results(reading(), "file", prosody=False)
-    summary.results = [each for each in results if isinstance(each, Result)]
-    summary.length_s = seconds(sum(map(len, chunks)))
-    summary.speech_s = baselines.speech_s(np.concatenate(chunks))
+    for stream, chunks in streams_of(file, STREAM, channel=analysis.channel, end_s=LONGEST_S):
+        if (len(kept) + 1) * summary.length_s > 2 * LONGEST_S:
+            raise InputError(f"it has too many channels for its length: {uploads.USE_PREDICT}")
+        results = analysis.results(reading(stream, chunks), stream, prosody=False)
+        summary.results += [each for each in results if isinstance(each, Result)]
+    speech_s = sum(baselines.speech_s(np.concatenate([no_frames(), *own])) for own in kept.values())
+    summary.speech_s = min(speech_s, summary.length_s)
     if summary.length_s > LONGEST_S - 1:
         warn(f"only the first {LONGEST_S / 3600:g} hours were analysed: {uploads.USE_PREDICT}")
     emit(summary)
-    for message in analysis.timeline(chunks[1:], "file"):
+    timelines = [analysis.timeline(own, stream) for stream, own in kept.items()]
+    for message in heapq.merge(*timelines, key=lambda message: message.time):
         keep(message, analysed.timeline)
 
 

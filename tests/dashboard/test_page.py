@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 import streamload
 from streamload import baselines
+from support.channels import two_people
 from support.conversation import conversation, two_voices
 from support.media import write_wav
 from support.published import episode, marker, prediction, prosody, status, utterance
@@ -305,6 +306,13 @@ def test_each_voice_of_a_file_gets_a_result_and_a_lane(dashboard, page, speech, 
     expect(page.locator(".main .names b")).to_have_text(["ada", "bo"])
     _, turns = download(page, "Download", "Speaker turns, RTTM", "Format")
     assert {line.split()[7] for line in turns.splitlines()} == {b"ada", b"bo"}
+
+    page.get_by_label("Voices").select_option(label="one on each channel")
+    page.locator("#recording").set_input_files(write_wav(tmp_path / "call.wav", two_people(speech)))
+    expect(page.locator(".result h3")).to_contain_text(["channel 1, in 0:0", "channel 2, in 0:0"])
+    expect(page.locator(".main .names b")).to_have_text(["channel 1", "channel 2"])
+    _, turns = download(page, "Download", "Speaker turns, RTTM", "Format")
+    assert [line.split()[7] for line in turns.splitlines()] == [b"call-1", b"call-2"]
 
 
 def test_enrolling_saves_only_what_the_user_finished_under_the_last_name(

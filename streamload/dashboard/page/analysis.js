@@ -12,6 +12,12 @@ import { headline, minutes, number, percent, spaced } from "./words.js";
 
 const WIDEST_S = 60;
 
+/** The streams of a file's channels, `file-1` and so on, are shown as its people. */
+function asPerson(message) {
+  const [, channel] = message.stream?.split("-") ?? [];
+  return channel ? { ...message, speaker: `channel ${channel}` } : message;
+}
+
 /** `summary` is the server's, and has an `id` once the server keeps the result. */
 export class Analysis {
   track = null; // only the one on show needs its timeline
@@ -28,7 +34,7 @@ export class Analysis {
     this.state = "Reading";
     const query = { name, speaker, voices };
     for await (const line of upload("analyses", query, [this.file], this.abort.signal)) {
-      this.track?.add(line);
+      this.track?.add(asPerson(line));
       if (line.type === "summary") this.summary = line;
       if (line.type === "levels") this.state = `Reading ${minutes(line.end_s)}`;
       else if (line.end_s) this.state = `Analysing ${percent(line.end_s / this.summary.length_s)}`;
@@ -39,12 +45,13 @@ export class Analysis {
   async load() {
     const track = (this.track = new Track());
     if (!this.summary.id) return;
-    for await (const line of lines(await request(`analyses/${this.summary.id}`))) track.add(line);
+    const response = await request(`analyses/${this.summary.id}`);
+    for await (const line of lines(response)) track.add(asPerson(line));
   }
 }
 
 export function resultInBrief(result) {
-  const { speaker, label, probabilities } = result;
+  const { speaker, label, probabilities } = asPerson(result);
   const parts = [
     speaker && `${speaker}:`,
     headline(result),
@@ -129,7 +136,7 @@ function summed({ results, length_s, speech_s }) {
 }
 
 function resultInFull(result) {
-  const { task, speaker, label, probabilities, values, speech_s } = result;
+  const { task, speaker, label, probabilities, values, speech_s } = asPerson(result);
   const labels = labelsOf(probabilities);
   const row = (name, ...cells) => h("li", h("span", name), cells);
   const shares = labels.map((name) =>
