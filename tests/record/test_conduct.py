@@ -6,13 +6,18 @@ from itertools import chain, repeat
 
 import numpy as np
 import pytest
+import soxr
 
 from streamload.audio.files import read
+from streamload.cli import main
 from streamload.corpora import load
 from streamload.errors import InputError
-from streamload.frontend.frames import RATE_HZ
+from streamload.features.pauses import spoken
+from streamload.frontend.analyser import analyse
+from streamload.frontend.frames import RATE_HZ, STEP_SAMPLES
 from streamload.record.conduct import conduct
 from streamload.record.guide import Guide
+from support.daemon import bodies, cli, pcm
 
 TAKE_S = 7
 AGREE = ["y", ""]  # consent, then the start of the level check
@@ -155,3 +160,29 @@ def test_bad_input_is_refused_before_any_question(record, tmp_path, file, option
         (tmp_path / file).write_text("something,else\n")
     with pytest.raises(InputError, match=cause):
         record([], **options)
+
+
+def test_the_commands_that_it_prints_lead_to_live_levels_of_load(
+    record, speech, capsys, tmp_path, monkeypatch
+):
+    """Speech that is slowed and broken by pauses stands in for exertion."""
+    talk = speech[np.flatnonzero(spoken(analyse(speech)).repeat(STEP_SAMPLES))]
+
+    def take(number, *, is_high):
+        voice = soxr.resample(np.roll(talk, 9_000 * number), 0.85 if is_high else 1, 1)
+        runs = np.resize(voice, (11, RATE_HZ) if is_high else (3, 4 * RATE_HZ))
+        return np.pad(runs, ((0, 0), (0, RATE_HZ // 3))).ravel()
+
+    monkeypatch.chdir(tmp_path)
+    takes = [take(number, is_high=number >= 6) for number in range(12)]
+    record(AGREE + PLENTY, rounds=6, take_s=8, sounds=[speech, *takes])
+    train, enrol, run = (shlex.split(x)[1:] for x in capsys.readouterr().err.splitlines()[-3:])
+    for command in (train, enrol):
+        with pytest.raises(SystemExit, match="0"):
+            main(command)
+    assert "against their own baseline" in capsys.readouterr().out
+
+    sound = pcm(np.concatenate([take(12, is_high=each) for each in (False, True, True)]))
+    said = bodies(cli(*run, "--source", "-", "--json", input=sound).stdout, "prediction")
+    assert {(each["task"], each["baseline"]) for each in said} == {("physical_load", "ada")}
+    assert (said[0]["label"], said[-1]["label"]) == ("low", "high")
