@@ -33,6 +33,7 @@ class Row:
     end_s: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # all but features, by `heading_key`
     cells: Mapping[str, str] = field(default_factory=dict)  # those of the user, as they head them
+    decimal_mark: str | None = None  # of its sheet, where that shows one
 
     @property
     def speaker_id(self) -> str | None:

@@ -103,6 +103,7 @@ def described_rows(
             corpus=corpus,
             columns={key: cells[index] for key, cells in texts.items()},
             cells={name: cells[index] for name, cells in written.items()},
+            decimal_mark=sheet.decimal_mark,
         )
         for index, (name, speaker) in enumerate(zip(names, speakers, strict=True))
     ]

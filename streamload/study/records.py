@@ -14,11 +14,12 @@ import msgspec
 import numpy as np
 
 from streamload.corpora.sheets import is_sheet, read_sheet
+from streamload.corpora.sheets.sheet import Sheet
 from streamload.corpora.spelling import heading_key, listing
 from streamload.errors import InputError, warn
 from streamload.features.prosody import MEASURES
-from streamload.messages import Message, Result, ResultState
-from streamload.outputs.exports.tables import flat, unescaped
+from streamload.messages import AFFECT, Message, Result, ResultState
+from streamload.outputs.exports.tables import OF_TURNS, flat, unescaped
 
 TEXT_KEYS = frozenset(
     (
@@ -129,7 +130,7 @@ def _table(path: Path, by: Collection[str] = ()) -> Iterator[Record]:
             f"{path} has no columns 'type' and 'stream', so it holds no results: "
             "make them with streamload predict --out"
         )
-    left = list(takewhile(lambda name: heading_key(name) != "type", sheet.columns))
+    left = _own_columns(sheet)
     cells: dict[str, list[str]] = {}
     columns: dict[str, list[Any]] = {}
     for name in sheet.columns:
@@ -153,6 +154,14 @@ def _table(path: Path, by: Collection[str] = ()) -> Iterator[Record]:
         if fault := _fault(fields):
             raise InputError(f"{sheet.place(index)} has {fault}")
         yield Record({key: each[index] for key, each in cells.items()}, fields)
+
+
+def _own_columns(sheet: Sheet) -> list[str]:
+    """Those to the left of `type`, but for any results that someone has moved there."""
+    left = list(takewhile(lambda name: heading_key(name) != "type", sheet.columns))
+    named = {f"p_{label}" for label in sheet.text(sheet.find("label"))}
+    moved = ("vs_baseline_", "p_") if named.intersection(left) else ("vs_baseline_",)
+    return [x for x in left if not (x in (*AFFECT, *OF_TURNS) or x.startswith(moved))]
 
 
 def _fault(fields: dict[str, Any]) -> str | None:

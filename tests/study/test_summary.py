@@ -242,3 +242,9 @@ def test_the_interval_is_students():
         values = np.random.default_rng(count).normal(size=count)
         expected = stats.t.ppf(0.975, count - 1) * stats.sem(values)
         assert interval(values) == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_order_of_a_tables_columns_changes_no_figure():
+    path = results(({"condition": "a"}, 0, 4, {"values": {"arousal": 0.5}}))
+    pd.read_csv(path).iloc[:, ::-1].to_csv("turned.csv", index=False)
+    assert streamload.summarise("turned.csv") == streamload.summarise(path)

@@ -88,11 +88,12 @@ def check_not_ratings(dataset: Dataset, name: str) -> None:
 
 def _numbers(name: str, rows: Sequence[Row]) -> Numbers:
     """Each corpus is read as a sheet of its own, since each has its own decimal mark."""
-    numbers, stray = np.empty(len(rows)), []
-    corpora = np.array([row.corpus for row in rows])
-    for corpus in np.unique(corpora).tolist():
-        own = np.flatnonzero(corpora == corpus)
-        cells: np.ndarray = np.array([row.value(name) for row in rows if row.corpus == corpus], "T")
-        numbers[own], unreadable = Sheet(Path(corpus), {name: cells}, own.tolist()).numbers(name)
-        stray += own[unreadable].tolist()
+    numbers, stray, by_sheet = np.empty(len(rows)), [], defaultdict(list)
+    for index, row in enumerate(rows):
+        by_sheet[row.corpus, row.decimal_mark].append(index)
+    for (corpus, mark), own in by_sheet.items():
+        cells: np.ndarray = np.array([rows[index].value(name) for index in own], "T")
+        sheet = Sheet(Path(corpus), {name: cells}, own, usual_mark=mark)
+        numbers[own], unreadable = sheet.numbers(name)
+        stray += [own[index] for index in unreadable]
     return Numbers(numbers, stray)

@@ -46,6 +46,7 @@ class Sheet:
     lines: Sequence[int | str]  # with the worksheet's name, if a workbook has several
     delimiter: str | None = None
     is_annotation: bool = False  # its rows are spans of one recording
+    usual_mark: str | None = None  # of the larger sheet that these columns came from
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -73,9 +74,9 @@ class Sheet:
         if cells.dtype.kind == "f":
             return Numbers(cells.astype(float), [])
         # Most columns are plain numbers. Python would read the id `1_2` as twelve, though.
-        hazards = "_." if self._mark == "," else "_"
+        hazards = "_." if self.decimal_mark == "," else "_"
         if all((np.strings.find(cells, hazard) < 0).all() for hazard in hazards):
-            plain = np.strings.replace(cells, ",", ".") if self._mark == "," else cells
+            plain = np.strings.replace(cells, ",", ".") if self.decimal_mark == "," else cells
             with suppress(ValueError):
                 return Numbers(plain.astype(float), [])
         values = [self.number(cell) for cell in cells.tolist()]
@@ -83,11 +84,11 @@ class Sheet:
 
     def number(self, cell: str) -> float | None:
         """NaN for a cell that marks a missing value, and None for other text."""
-        text, mark = _tidy(cell), self._mark or "."
+        text, mark = _tidy(cell), self.decimal_mark or "."
         if not _NUMBERS[mark].fullmatch(text):
             is_void = is_missing(cell) or cell.lower().lstrip("+-") in ("nan", "inf", "none")
             return np.nan if is_void else None
-        if self._mark is None and "," in text:
+        if self.decimal_mark is None and "," in text:
             raise InputError(
                 f"in {self.path}, the comma of {cell!r} could mark decimals or thousands: "
                 "write numbers with a decimal point"
@@ -103,7 +104,7 @@ class Sheet:
         return f"{self.path.name} line {self.lines[index]}"
 
     @cached_property
-    def _mark(self) -> str | None:
+    def decimal_mark(self) -> str | None:
         """The decimal mark that most cells prove. `1,234` proves none, but semicolons hint."""
         texts = [cells for cells in self.columns.values() if cells.dtype.kind != "f"]
         across, down = (max(1, count // SAMPLE_CELLS) for count in (len(texts), len(self)))
@@ -111,7 +112,7 @@ class Sheet:
         points, commas = (list(filter(_NUMBERS[mark].fullmatch, sample)) for mark in ".,")
         if len(points) != len(commas):
             return "." if len(points) > len(commas) else ","
-        return "," if self.delimiter == ";" and any("," in cell for cell in commas) else None
+        return "," if self.delimiter == ";" and any("," in x for x in commas) else self.usual_mark
 
     @cached_property
     def _headings(self) -> dict[str, list[str]]:

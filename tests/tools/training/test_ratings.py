@@ -141,3 +141,12 @@ def test_luck_seldom_passes_for_a_correlation_even_when_speakers_differ():
 
     assert sum(passes(0) for _ in range(200)) <= 5
     assert sum(passes(1.5) for _ in range(20)) >= 18
+
+
+@pytest.mark.parametrize(
+    "text", ["speaker;f;ms\na;0,5;1.250\nb;0,75;80", 'speaker,f,ms\na,0.5,"1,250"\nb,0.75,80']
+)
+def test_a_rating_is_read_with_the_decimal_mark_of_its_whole_sheet(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    rows = rated(corpora.load([tmp_path / "a.csv"], label="ms"), ["ms"]).rows
+    assert ratings_of(rows, ["ms"]).ravel().tolist() == [1250, 80]
