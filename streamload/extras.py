@@ -13,5 +13,5 @@ def need(extra: str, *modules: str) -> None:
         if find_spec(module) is None:
             raise InputError(
                 f"this needs {module}, from the '{extra}' extra: "
-                f"in streamload's folder, run  pip install '.[{extra}]'"
+                f"install streamload again with it, as in  pip install '.[{extra}]'  in its folder"
             )

@@ -68,7 +68,7 @@ class Result(Scored, kw_only=True):
     speech_s: float = 0.0  # how much speech it pools
     file: str | None = None  # as given
     row: str | None = None  # its name, if the file is a feature table
-    speaking_s: float | None = None  # with --voices or --turns, how long this person spoke
+    speaking_s: float | None = None  # where people are told apart, how long this person spoke
     turns: int | None = None  # how many turns they took
     answer_gap_s: float | None = None  # the median gap before they answer; negative if they cut in
 

@@ -48,10 +48,10 @@ CAPTURE = {
     "wait_for_device": _flag(
         bool, SOUND, None, "Wait for a named device that is absent.", "--wait-for-device"
     ),
-    "rate": _flag(int, PIPE, "HZ", "Its sample rate; 16000 by default."),
-    "channels": _flag(int, PIPE, "N", "Its channels; 1 by default. Also a microphone's, for each."),
+    "rate": _flag(int, PIPE, "HZ", "The pipe's sample rate; 16000 by default."),
+    "channels": _flag(int, PIPE, "N", "The pipe's channels; 1 by default. Or a microphone's."),
     "sample_type": _flag(str, PIPE, "TYPE", "int16 (the default), int32, float32 or uint8."),
-    "live": _flag(bool, PIPE, None, "Drop it when late, like a microphone."),
+    "live": _flag(bool, PIPE, None, "Drop piped sound when late, like a microphone."),
 }
 DAEMON = CAPTURE | {
     "model": Models,

@@ -53,7 +53,9 @@ def evaluate(
     noise: Annotated[
         list[Path] | None, Option(help="Sounds for --condition noise. Default: white noise.")
     ] = None,
-    rooms: shared.Rooms = None,
+    rooms: Annotated[
+        list[Path] | None, Option(help="Impulse responses for --condition room. Default: made up.")
+    ] = None,
     prior: Annotated[
         str | None, Option(help="everyday (the default), or even for acted material.")
     ] = None,

@@ -79,7 +79,7 @@ Out = Annotated[
         "--out",
         "-o",
         metavar="FILE",
-        help="Also write a .csv, .jsonl, .parquet, .TextGrid or .txt (Audacity) file. Repeatable.",
+        help="Also write a .csv, .jsonl, .parquet, .TextGrid, .rttm or Audacity .txt. Repeatable.",
     ),
 ]
 Plot = Annotated[

@@ -88,8 +88,15 @@ def _print(rows: list[dict[str, object]]) -> None:
 
     minor = ("p_", "vs_baseline_", *(name for name in MEASURES if name not in SHOWN_PROSODY))
     first = list(rows[0]).index("task")
-    names = [x for i, x in enumerate(rows[0]) if i < first or not x.startswith(minor)]
-    lines = [names, *([_shown(row[name]) for name in names] for row in rows)]
+    groups, figures = list(rows[0])[:first], list(rows[0])[first:]
+    figures = [
+        name
+        for name in figures
+        if not name.startswith(minor)
+        and not (name.startswith(("share_", "episodes_")) and not any(row[name] for row in rows))
+    ]
+    lines = [[*groups, *(name.removeprefix("share_") for name in figures)]]
+    lines += [[_shown(row[name]) for name in (*groups, *figures)] for row in rows]
     print_table([list(map(printable, line)) for line in lines])
 
 

@@ -40,7 +40,9 @@ def train(
     noise: Annotated[
         MoreData, Option(help="Sounds without speech, to mix in and to learn to reject.")
     ] = None,
-    rooms: shared.Rooms = None,
+    rooms: Annotated[
+        MoreData, Option(help="Impulse responses of real rooms, in place of made-up ones.")
+    ] = None,
     card: Annotated[
         Path | None, Option(help="A Markdown file of your own words for the card.")
     ] = None,

@@ -3,7 +3,6 @@
 Each is None unless it is given, so that one which would have no effect can be refused.
 """
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -25,9 +24,6 @@ Relative = Annotated[
         "Learn from each speaker's change from their own baseline. "
         "Default: only for a *_load task whose speakers were all recorded at rest."
     ),
-]
-Rooms = Annotated[
-    list[Path] | None, Option(help="Impulse responses of real rooms, in place of made-up ones.")
 ]
 RestingLabel = Annotated[
     str | None, _option("The label of ordinary speech. Default: neutral, low, rest or control.")

@@ -16,6 +16,7 @@ def summary(report: Report) -> str:
         (title, percent(value), spread(report.intervals.get(name)))
         for name, title in wording.FIGURES.items()
         if (value := getattr(report, name)) is not None
+        and (name != "top2" or len(report.labels) > 2)  # of two labels, it is all of them
     ]
     uars = [
         *(
