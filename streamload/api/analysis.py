@@ -20,14 +20,13 @@ from streamload.messages import Message, Prosody, Result
 from streamload.models.encoder import Encoder
 from streamload.models.folder import load_all
 from streamload.models.model import Model
-from streamload.models.scoring import FeatureExtractor
+from streamload.models.scoring import MeanEmbedding
 from streamload.models.shipped import SPEC_FILE, find
 from streamload.pipeline import prosody, recording
 from streamload.pipeline.channel_turns import OWN, channel_talk, own_turns
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
-from streamload.pipeline.file_windows import FileCutter
 from streamload.pipeline.turns import turn_taking
 
 if TYPE_CHECKING:
@@ -114,14 +113,26 @@ class Analysis:
     def models(self) -> list[Model]:
         return _loaded(self.folders, self.versions, self.speaking_task, self.prior)
 
-    def classify(self, chunks: Iterable[Frames], name: str) -> list[Result]:
+    def classify(
+        self, chunks: Iterable[Frames], name: str, embedding: MeanEmbedding | None = None
+    ) -> list[Result]:
         with one_blas_thread:
             return recording.classify(
-                chunks, self.models(), name=name, baseline=self.baseline, prefetcher=Lookahead
+                chunks,
+                self.models(),
+                name=name,
+                baseline=self.baseline,
+                prefetcher=Lookahead,
+                embedding=embedding,
             )
 
     def results(
-        self, chunks: Iterable[Frames], name: str, *, prosody: bool
+        self,
+        chunks: Iterable[Frames],
+        name: str,
+        *,
+        prosody: bool,
+        embedding: MeanEmbedding | None = None,
     ) -> list[Result | Prosody]:
         if self.voices:
             from streamload.pipeline import conversation
@@ -138,9 +149,11 @@ class Analysis:
         measured: list[Prosody] = []
         chunks = self.measuring(chunks, name, measured) if prosody else chunks
         classify = self._classify_channel if self.channel == EACH else self.classify
-        return [*classify(chunks, name), *measured]
+        return [*classify(chunks, name, embedding), *measured]
 
-    def _classify_channel(self, chunks: Iterable[Frames], name: str) -> list[Result]:
+    def _classify_channel(
+        self, chunks: Iterable[Frames], name: str, embedding: MeanEmbedding | None
+    ) -> list[Result]:
         """The results of one person's channel, with how they take turns."""
         speech = [no_frames()["speech"]]
 
@@ -148,7 +161,7 @@ class Analysis:
             speech.append(frames["speech"].copy())
             return frames
 
-        results = self.classify(map(noted, chunks), name)
+        results = self.classify(map(noted, chunks), name, embedding)
         taking = turn_taking(channel_talk(np.concatenate(speech)), OWN)
         return [structs.replace(result, **taking) for result in results]
 
@@ -162,13 +175,10 @@ class Analysis:
 
     def embed(self, chunks: Iterable[Frames]) -> Floats | None:
         """The mean over the windows that a result pools, or None if there are none."""
-        encoder, extractor = self.encoder(), FeatureExtractor()
-        total, count = np.zeros(1), 0
+        embedding = MeanEmbedding(self.encoder())
         with one_blas_thread:
-            for _, window in FileCutter().cut(chunks):
-                total = total + window.size * extractor.embedding(window, encoder)
-                count += window.size
-        return (total / count).astype(np.float32) if count else None
+            recording.classify(chunks, [], name="", embedding=embedding)
+        return embedding.value
 
     def timeline(self, chunks: Iterable[Frames], name: str) -> Iterator[Message]:
         if self.voices:

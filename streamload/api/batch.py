@@ -20,6 +20,7 @@ from streamload.features.prosody import MEASURES
 from streamload.frontend.analyser import analyse_chunks
 from streamload.frontend.frames import FRAMES_PER_S, RATE_HZ, Floats, Frames, seconds
 from streamload.messages import Message, Prosody, Result
+from streamload.models.scoring import MeanEmbedding
 from streamload.names import distinct_names
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.prosody import DECIMALS
@@ -179,14 +180,14 @@ class Predictor:
                 what = recording.given if name == recording.name else name
                 warn(f"{what}: no speech was found, so its timeline is empty")
             return
-        embedding = analysis.embed(chunks := list(chunks)) if self.embeddings else None
-        found = analysis.results(chunks, name, prosody=self.prosody)
+        mean = MeanEmbedding(analysis.encoder()) if self.embeddings else None
+        found = analysis.results(chunks, name, prosody=self.prosody, embedding=mean)
         measured = [each for each in found if isinstance(each, Prosody)]
         for each in found:
             if isinstance(each, Result):
                 each.file = about.get("file")
                 row = about if recording.cells is None else about | _measures(each, measured)
-                yield Finding(_placed(each, recording), row, embedding)
+                yield Finding(_placed(each, recording), row, mean.value if mean else None)
             elif recording.cells is None:
                 yield Finding(each, about)
 

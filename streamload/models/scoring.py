@@ -59,6 +59,22 @@ class FeatureExtractor:
         return piece
 
 
+class MeanEmbedding:
+    """The mean of a recording's windows, by their sizes."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder, self._total, self._frames = encoder, np.zeros(encoder.width), 0
+
+    def add(self, window: Window, extractor: FeatureExtractor) -> None:
+        self._total += window.size * extractor.embedding(window, self._encoder)
+        self._frames += window.size
+
+    @property
+    def value(self) -> Floats | None:
+        """None without any window."""
+        return (self._total / self._frames).astype(np.float32) if self._frames else None
+
+
 def piece_spans(size: int, piece_frames: int) -> list[tuple[int, int]]:
     """Counted back from a window's end, newest first, so live windows share all but the newest.
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
-from streamload.features.window import Window
+from streamload.features.window import WINDOW_FRAMES, Window
 from streamload.frontend.frames import Frames, seconds
 from streamload.messages import Message, Result
 from streamload.models.model import Model
 from streamload.models.score import Score
-from streamload.models.scoring import FeatureExtractor
+from streamload.models.scoring import FeatureExtractor, MeanEmbedding
 from streamload.pipeline.enrolment import Baseline, scorer_for
 from streamload.pipeline.envelopes import Envelopes
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
@@ -38,26 +38,30 @@ def classify(
     baseline: Baseline | None = None,
     time: float = 0.0,
     prefetcher: Prefetcher = no_threads,
+    embedding: MeanEmbedding | None = None,
 ) -> list[Result]:
-    """One result for each model. `time` is when the recording began."""
+    """One result for each model. `time` is when the recording began.
+
+    `embedding` is given each 3 s window, and shares the models' pass of the encoder.
+    """
     extractor = FeatureExtractor()
     scorers = [scorer_for(model, extractor, baseline) for model in models]
-    cutter = FileCutter(model.spec.window_frames for model in models)
+    lengths = [model.spec.window_frames for model in models]
+    cutter = FileCutter([*lengths, WINDOW_FRAMES] if embedding else lengths)
     pooled: dict[int, Score] = {}
     spans: dict[int, Span] = {}
 
-    def pooling(index: int, window: Window) -> Steps[None]:
-        score = yield from scorers[index].scoring(window)
-        pooled[index] = score.pooled_with(pooled.get(index))
-        spans[index] = Span(spans.get(index, window).start, window.stop)
+    def pooling(length: int, window: Window) -> Steps[None]:
+        if embedding and length == WINDOW_FRAMES:
+            embedding.add(window, extractor)
+        for index, scorer in enumerate(scorers):
+            if lengths[index] == length:
+                score = yield from scorer.scoring(window)
+                pooled[index] = score.pooled_with(pooled.get(index))
+                spans[index] = Span(spans.get(index, window).start, window.stop)
 
     with prefetcher(lambda cut: extractor.embed_ahead(cut[1], models)) as ahead:
-        jobs = (
-            pooling(index, window)
-            for length, window in ahead(cutter.cut(chunks))
-            for index, model in enumerate(models)
-            if model.spec.window_frames == length
-        )
+        jobs = starmap(pooling, ahead(cutter.cut(chunks)))
         while group := list(islice(jobs, WINDOWS_TOGETHER)):
             finish(interleave(group))
     envelopes, whole = Envelopes(name), Span(0, cutter.buffer.now)

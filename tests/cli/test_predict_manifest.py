@@ -8,6 +8,7 @@ import pytest
 import streamload
 from streamload import baselines
 from streamload.cli import main
+from streamload.models.encoder import Encoder
 from support.channels import two_people
 from support.media import write_wav
 from support.studies import table_rows
@@ -123,6 +124,16 @@ def test_embeddings_follow_the_results_row_by_row(speech):
     np.testing.assert_array_equal(matrix[1], streamload.embed("talk.wav"))
     np.testing.assert_array_equal(table.filter(like="embedding_"), matrix)
     assert table["mood"].tolist() == ["x", "y"]
+
+
+def test_embeddings_need_no_second_pass_of_the_encoder(monkeypatch):
+    streamload.predict("talk.wav")  # loading a model tries its encoder out
+    pieces, embed = [], Encoder.embed
+    monkeypatch.setattr(Encoder, "embed", lambda *given: pieces.append(1) or embed(*given))
+    streamload.predict("talk.wav")
+    plain = len(pieces)
+    streamload.predict("talk.wav", embeddings=True)
+    assert len(pieces) == 2 * plain > 0
 
 
 def test_progress_counts_the_rows_of_each_batch(capsys, monkeypatch):
