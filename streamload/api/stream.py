@@ -90,7 +90,7 @@ class Stream:
         samples, count = as_samples(samples), len(self._streams)
         if self._is_each and (samples.shape[1:] or (1,)) != (count,):
             raise InputError(f"expected (samples, {count}), not {samples.shape}: pass channels")
-        self._held.append(self._conditioner.push(samples))
+        self._held.append(self._conditioner.push(samples, self._samples_to_batch))
         self._samples_to_batch -= len(self._held[-1])
         if self._samples_to_batch > 0:
             return []

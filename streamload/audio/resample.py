@@ -1,13 +1,15 @@
 """Samples as a device or a decoder gives them, to what the front end takes: mono at 16 kHz."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from streamload.audio import EACH, MAX_CHANNELS, Channel
 from streamload.errors import InputError
 from streamload.frontend.analyser import without_bad
+from streamload.frontend.blocks import blocks as overlapping
 from streamload.frontend.frames import RATE_HZ, Floats
 
 MIN_RATE_HZ = 4_000
@@ -36,23 +38,26 @@ class Conditioner:
         self._channels = 0  # known from the first chunk
         self._mixer: Mixer | None = None
         self._resampler: soxr.ResampleStream | None = None
+        self._held: list[Floats] = []
+        self._owed = 0.0  # samples at 16 kHz that have gone in and not come out
         self.bad_samples = 0
 
-    def push(self, samples: Samples) -> Floats:
-        """Take (samples,) or (samples, channels). Up to about 50 ms wait for the next chunk."""
+    def push(self, samples: Samples, wanted: int = 0) -> Floats:
+        """Take (samples,) or (samples, channels). Up to about 50 ms wait for the next chunk.
+
+        Each pass has a fixed cost, so all of them wait until `wanted` samples could come out.
+        """
         floats, bad = without_bad(_scaled(self._by_channel(samples)))
         self.bad_samples += bad
-        if self._mixer:
-            floats = self._mixer.push(floats)
-        elif self._channel != EACH:
+        if not self._mixer and self._channel != EACH:
             floats = _pick(floats, 1 if self._channel is None else self._channel)
-        return self._resample(floats, last=False)
+        self._held.append(floats)
+        self._owed += len(floats) * RATE_HZ / self._rate_hz
+        return self._nothing() if self._owed + 1 < wanted else self._release(last=False)
 
     def flush(self) -> Floats:
         """End the stream, and return what was held back."""
-        shape = (0, self._channels or 1) if self._channel == EACH else (0,)
-        rest = self._mixer.flush() if self._mixer else np.empty(shape, np.float32)
-        return self._resample(rest, last=True)
+        return self._release(last=True)
 
     def _by_channel(self, samples: Samples) -> Samples:
         samples = samples[:, None] if samples.ndim == 1 else samples
@@ -73,9 +78,19 @@ class Conditioner:
             raise InputError(f"a stream of {self._channels} channels got a chunk with {channels}")
         return samples
 
-    def _resample(self, floats: Floats, last: bool) -> Floats:
-        floats = np.ascontiguousarray(floats)
-        return self._resampler.resample_chunk(floats, last) if self._resampler else floats
+    def _nothing(self) -> Floats:
+        return np.empty((0, self._channels or 1) if self._channel == EACH else 0, np.float32)
+
+    def _release(self, last: bool) -> Floats:
+        held, self._held = self._held, []
+        if self._mixer:
+            floats = self._mixer.push(held, last)
+        else:
+            floats = np.concatenate([self._nothing(), *held])
+        if self._resampler:
+            floats = self._resampler.resample_chunk(floats, last)
+        self._owed -= len(floats)
+        return floats
 
 
 def _scaled(samples: Samples) -> Floats:
@@ -113,16 +128,16 @@ class Mixer:
         self._pending = np.empty((0, channels), np.float32)
         self._products: NDArray[np.floating] = np.zeros((MEMORY_BLOCKS - 1, channels, channels))
 
-    def push(self, samples: Floats) -> Floats:
-        """(samples, channels) to mono. Less than a block is held back."""
-        pending = np.concatenate((self._pending, samples))
+    def push(self, chunks: Sequence[Floats], last: bool) -> Floats:
+        """(samples, channels) to mono. Less than a block is held back, unless they are the last."""
+        pending = np.concatenate((self._pending, *chunks))
         whole = len(pending) - len(pending) % self._block_samples
         self._pending = pending[whole:].copy()
-        return self._mix(pending[:whole].reshape(-1, self._block_samples, pending.shape[1]))
-
-    def flush(self) -> Floats:
-        rest, self._pending = self._pending, self._pending[:0]
-        return self._mix(rest[None])
+        mixed = self._mix(pending[:whole].reshape(-1, self._block_samples, pending.shape[1]))
+        if last:
+            rest, self._pending = self._pending, self._pending[:0]
+            return np.concatenate((mixed, self._mix(rest[None])))
+        return mixed
 
     def _mix(self, blocks: Floats) -> Floats:
         """`blocks` is (blocks, samples, channels)."""
@@ -131,7 +146,9 @@ class Mixer:
         blocks = np.ascontiguousarray(blocks)  # so that rounding does not depend on the layout
         products = np.concatenate((self._products, blocks.mT @ blocks))
         self._products = products[len(blocks) :]
-        recent = sliding_window_view(products, MEMORY_BLOCKS, axis=0).sum(axis=-1)
+        size = products[0].size  # a row for each age, holding the products that all blocks recall
+        recent = overlapping(products.ravel(), len(blocks) * size, size).sum(axis=0)
+        recent = recent.reshape(-1, *products.shape[1:])
         return (blocks @ _weights(recent)[:, :, None]).ravel()
 
 

@@ -24,6 +24,25 @@ def test_any_chunking_gives_the_same_samples(fractions, rate_hz, channels):
     np.testing.assert_array_equal(conditioned(chunked(sound, fractions), rate_hz), whole)
 
 
+@pytest.mark.parametrize("rate_hz", [16_000, 44_100])
+@pytest.mark.parametrize("channel", [None, 2, "each"])
+def test_samples_that_wait_until_they_are_wanted_come_no_later(rate_hz, channel):
+    sound = np.random.default_rng(0).normal(0, 0.1, (rate_hz, 2)).astype(np.float32)
+    eager, lazy, given_out, parts = (
+        Conditioner(rate_hz, channel),
+        Conditioner(rate_hz, channel),
+        0,
+        [],
+    )
+    for chunk in np.array_split(sound, 97):
+        given_out += len(eager.push(chunk))
+        parts.append(lazy.push(chunk, 1600 - sum(map(len, parts)) % 1600))
+        assert sum(map(len, parts)) // 1600 == given_out // 1600
+    assert sum(map(bool, map(len, parts))) < len(parts) / 3
+    whole = conditioned([sound], rate_hz, channel)
+    np.testing.assert_array_equal(np.concatenate([*parts, lazy.flush()]), whole)
+
+
 def test_a_stream_equals_resampling_the_whole(speech):
     heard = conditioned(np.array_split(speech, 50), 44_100)
     np.testing.assert_array_equal(heard, soxr.resample(speech, 44_100, 16_000))
