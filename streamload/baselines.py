@@ -5,6 +5,7 @@ a recording.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -78,7 +79,12 @@ def check_free(name: str, *, replace: bool) -> Path:
 
 
 def load(name: str) -> Baseline:
-    path = _existing(name)
+    status = (path := _existing(name)).stat()
+    return _read(name, path, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4)  # reading a baseline can take as long as scoring a clip
+def _read(name: str, path: Path, _version: object) -> Baseline:
     try:
         stored = unpack(path.read_bytes())
         if stored["format"] != FORMAT_VERSION:

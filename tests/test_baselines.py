@@ -32,6 +32,7 @@ def test_a_baseline_is_replaced_only_when_asked(frames):
     baselines.save("ada", frames)
     with pytest.raises(InputError, match="--replace"):
         baselines.save("ada", frames[:900])
+    assert len(baselines.load("ada").frames) > 900
     baselines.save("ada", frames[:900], replace=True)
     assert len(baselines.load("ada").frames) <= 900
 

@@ -6,6 +6,7 @@ So a baseline is always measured in spans like those that it is compared with.
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -69,9 +70,10 @@ def changes(measures: Measures, usual: Measures) -> Measures:
     return {"pitch_st": semitones(measures["pitch_hz"], usual["pitch_hz"]), **differences}
 
 
-def usual_live(baseline: Frames) -> Measures:
+@lru_cache(maxsize=4)  # many streams may share a baseline
+def usual_live(baseline: Baseline) -> Measures:
     """The mean of what a stream would publish for the baseline."""
-    windows = live_windows(baseline, PROSODY_FRAMES, shortest=0)
+    windows = live_windows(baseline.frames, PROSODY_FRAMES, shortest=0)
     return _mean_measures([window.frames for window in windows])
 
 

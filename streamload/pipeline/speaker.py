@@ -149,7 +149,7 @@ class Speaker:
 
     def _set_baseline(self, baseline: Baseline | None) -> None:
         self.baseline = baseline
-        self._usual = None if baseline is None else prosody.usual_live(baseline.frames)
+        self._usual = None if baseline is None else prosody.usual_live(baseline)
 
     def _add(
         self, window: Window, buffer: FrameBuffer

@@ -15,6 +15,7 @@ from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.live_windows import live_windows
 from streamload.pipeline.recording import classify, timeline
 from streamload.pipeline.stream import Stream
+from streamload.steps import interleave
 from support.chunking import chunked, cuts
 
 
@@ -51,6 +52,18 @@ def test_speech_gives_predictions_then_an_utterance(model, frames):
     for message in messages:
         by_topic[message.topic].append(message.seq)
     assert all(seqs == list(range(len(seqs))) for seqs in by_topic.values())
+
+
+def test_streams_that_take_their_steps_together_give_what_each_gives_alone(model, frames):
+    sounds, together = [frames[:500], frames[300:700], frames[650:]], {}
+
+    def pushing(number):
+        together[number] = yield from Stream("s", [model]).pushing(sounds[number], 0)
+
+    assert list(interleave([pushing(number) for number in range(len(sounds))]))
+    for number, sound in enumerate(sounds):
+        alone = Stream("s", [model]).push(sound, 0)
+        np.testing.assert_array_equal(scores(together[number]), scores(alone))
 
 
 @settings(max_examples=5)

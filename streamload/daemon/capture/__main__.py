@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 
 import zmq
-from zmq.utils.monitor import recv_monitor_message
 
 from streamload.audio.chunk import WAIT_S, AudioChunk
 from streamload.audio.sources import open_source
@@ -59,6 +58,8 @@ class PacketSender:
 
     def _check_connection(self) -> None:
         while self._events and can(self._events, zmq.POLLIN):
+            from zmq.utils.monitor import recv_monitor_message  # it loads asyncio
+
             event, host = recv_monitor_message(self._events)["event"], self._job.endpoint
             if event & REFUSED:
                 raise InputError(
