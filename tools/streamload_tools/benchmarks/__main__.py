@@ -21,7 +21,8 @@ from streamload.audio.folders import recordings_in
 from streamload.features.window import WINDOW_FRAMES
 from streamload.frontend.blocks import blocks
 from streamload.frontend.frames import STEP_SAMPLES, Floats
-from streamload_tools.benchmarks import daemon, peers
+from streamload.models.folder import load_all
+from streamload_tools.benchmarks import daemon, peers, tasks
 from streamload_tools.benchmarks.rig import without_pauses
 
 WINDOW_SAMPLES = WINDOW_FRAMES * STEP_SAMPLES
@@ -50,8 +51,8 @@ def predict_s(path: Path) -> tuple[float, float]:
     return children_s() - before_s, time.monotonic() - began_s
 
 
-def compare_live(speech: Floats) -> float:
-    """Print what a live prediction costs beside each peer, and return it."""
+def compare_live(speech: Floats) -> daemon.Cost:
+    """Print what a live prediction costs beside each peer, and return the median turn's cost."""
     windows = list(blocks(without_pauses(speech), WINDOW_SAMPLES, WINDOW_SAMPLES)[:WINDOWS])
     with warnings.catch_warnings(action="ignore"):  # the peers' classifiers do not converge
         others = {
@@ -61,14 +62,23 @@ def compare_live(speech: Floats) -> float:
         }
     # They take turns, so that a busy spell of the machine falls on all of them.
     rounds = [
-        [daemon.prediction_cpu_s(speech), *(peer_cpu_s(peer, windows) for peer in others.values())]
+        (daemon.live_cost(speech), [peer_cpu_s(peer, windows) for peer in others.values()])
         for _ in range(ROUNDS)
     ]
-    own_s, *theirs_s = np.median(rounds, axis=0)
+    own = sorted(cost for cost, _ in rounds)[ROUNDS // 2]
+    own_s, theirs_s = own.each_s, np.median([costs_s for _, costs_s in rounds], axis=0)
     print(f"one live prediction    {1000 * own_s:.2f} ms")
     for name, cost_s in zip(others, theirs_s, strict=True):
         print(f"  {name:<21}{1000 * cost_s:.1f} ms, {cost_s / own_s:.1f} times as much")
-    return own_s
+    return own
+
+
+def compare_outputs(speech: Floats, plain: daemon.Cost) -> None:
+    """What telling voices apart, and values and episodes, add to the same streams."""
+    with_voices = daemon.live_cost(speech, "--voices", "auto")
+    print(f"--voices auto          {with_voices.cpu_s / plain.cpu_s:.2f} times the CPU")
+    labels_ms, whole_ms = tasks.costs_ms(speech, load_all(["emotion"]))
+    print(f"values and episodes    {whole_ms / labels_ms - 1:+.1%}")
 
 
 def compare_files(folder: Path) -> None:
@@ -87,12 +97,13 @@ def compare_files(folder: Path) -> None:
 
 @threadpool_limits.wrap(limits=1)
 def main(speech_folder: Path, peers_only: bool = False) -> None:
-    """Compare CPU times with the peers', then measure the daemon alone for about ten minutes."""
+    """Compare CPU times with the peers', then measure the daemon alone."""
     speech = np.concatenate([read(path) for path in recordings_in(speech_folder)[: daemon.CLIPS]])
-    cost_s = compare_live(speech)
+    cost = compare_live(speech)
+    compare_outputs(speech, cost)
     compare_files(speech_folder)
     if not peers_only:
-        daemon.report(speech, cost_s)
+        daemon.report(speech, cost.each_s)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle, islice
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from streamload.audio.microphone import held_back_s
 from streamload.daemon import control
-from streamload.daemon.protocol import MAX_AGE_S, Inspect
+from streamload.daemon.protocol import MAX_AGE_S, TOGETHER, Inspect
 from streamload.frontend.frames import RATE_HZ, Floats
 from streamload.messages import Message, Prediction, Status
 from streamload_tools.benchmarks.rig import PATIENCE_S, Rig, cpu_s, rig, without_pauses
@@ -25,28 +26,32 @@ PREDICTIONS_PER_S = 2
 CONSTANT = 0.95  # the share of hops that must have a prediction
 
 
-class Latency(NamedTuple):
-    """99th percentiles, to a subscriber's receipt."""
+class Cost(NamedTuple):
+    """The steady CPU time of all the daemon's processes, and the predictions made in it."""
 
-    from_callback_s: float
-    from_capture_s: float  # of the window's last sample, which is the message's `time`
+    cpu_s: float
     predictions: int
 
+    @property
+    def each_s(self) -> float:
+        return self.cpu_s / self.predictions
 
-class Footprint(NamedTuple):
+
+class MicrophoneRun(NamedTuple):
     core_share: float
     pss_mb: float
+    delays_s: list[float]  # from each window's last sample, the message's `time`, to its receipt
+    held_back_s: float  # the callback that brings that sample comes this long after it, or later
 
 
-def prediction_cpu_s(speech: Floats, streams: int = 10, duration_s: float = 20) -> float:
-    """The steady CPU time of all the daemon's processes, over the predictions that it makes."""
+def live_cost(speech: Floats, *flags: object, streams: int = 10, duration_s: float = 20) -> Cost:
     with rig() as daemon:
-        _start_streams(daemon, speech, streams, duration_s)
+        _start_streams(daemon, speech, streams, duration_s, *flags)
         processes = daemon.processes()
         daemon.wait(WARM_UP_S)
         before_s = cpu_s(processes)
         count = sum(isinstance(message, Prediction) for message in daemon.receive(duration_s))
-        return (cpu_s(processes) - before_s) / count
+        return Cost(cpu_s(processes) - before_s, count)
 
 
 def keeps_up(speech: Floats, streams: int, cores: int, duration_s: float = 20) -> bool:
@@ -81,28 +86,17 @@ def most_streams(speech: Floats, cores: int, cpu_per_prediction_s: float) -> int
     return good
 
 
-def latency(speech: Floats, duration_s: float = 120) -> Latency:
-    """One stream, from a 48 kHz PulseAudio microphone, which PortAudio opens at 44.1 kHz."""
-    with _on_microphone(without_pauses(speech), duration_s) as daemon:
-        received = (
-            message for message in daemon.receive(duration_s) if isinstance(message, Prediction)
-        )
-        delays_s = [time.time() - message.time for message in received]
-        (stream,) = control.ask(Inspect()).streams
-    from_capture_s = float(np.percentile(delays_s, 99))
-    # The callback that brings a window's last sample comes this long after it, or later.
-    to_callback_s = held_back_s(stream.rate_hz or RATE_HZ)
-    return Latency(from_capture_s - to_callback_s, from_capture_s, len(delays_s))
-
-
-def footprint(sound: Floats, duration_s: float = 30) -> Footprint:
-    """The whole daemon, with `sound` at its one microphone."""
+def one_microphone(sound: Floats, duration_s: float) -> MicrophoneRun:
+    """The whole daemon on a 48 kHz PulseAudio microphone, which PortAudio opens at 44.1 kHz."""
     with _on_microphone(sound, duration_s) as daemon:
         processes = daemon.processes()
         before_s = cpu_s(processes)
-        daemon.wait(duration_s)
+        received = (each for each in daemon.receive(duration_s) if isinstance(each, Prediction))
+        delays_s = [time.time() - prediction.time for prediction in received]
         share = (cpu_s(processes) - before_s) / duration_s
-        return Footprint(share, sum(process.memory_full_info().pss for process in processes) / 1e6)
+        pss_mb = sum(process.memory_full_info().pss for process in processes) / 1e6
+        (stream,) = control.ask(Inspect()).streams
+    return MicrophoneRun(share, pss_mb, delays_s, held_back_s(stream.rate_hz or RATE_HZ))
 
 
 def room_noise(level_db: float = -60) -> Floats:
@@ -146,8 +140,11 @@ def _prediction(daemon: Rig, but_not: str | None = None) -> Message:
 def _start_streams(
     daemon: Rig, speech: Floats, streams: int, duration_s: float, *flags: object
 ) -> None:
-    path = daemon.wav(without_pauses(speech), 2 * (WARM_UP_S + duration_s))
-    daemon.start(*["--source", path] * streams, *flags)
+    """Streams that are scored side by side never hear the same sound, which could favour them."""
+    speech, count = without_pauses(speech), min(streams, TOGETHER)
+    shifted = (np.roll(speech, -n * len(speech) // count) for n in range(count))
+    paths = [daemon.wav(own, 2 * (WARM_UP_S + duration_s)) for own in shifted]
+    daemon.start(*(f"--source={path}" for path in islice(cycle(paths), streams)), *flags)
 
 
 @contextmanager
@@ -177,17 +174,17 @@ def _on_microphone(sound: Floats, duration_s: float) -> Iterator[Rig]:
 
 
 def report(speech: Floats, cost_s: float) -> None:
-    """Print each figure as it is measured. `cost_s` is from `prediction_cpu_s`."""
+    """Print each figure as it is measured. `cost_s` is from `live_cost`."""
     for cores in (1, 2):
         print(f"streams on {cores} core(s)   {most_streams(speech, cores, cost_s)}")
-    from_callback_s, from_capture_s, count = latency(speech)
+    quiet, busy = one_microphone(room_noise(), 30), one_microphone(without_pauses(speech), 120)
+    delay_s = np.percentile(busy.delays_s, 99)
     print(
-        f"99th percentile        {1000 * from_callback_s:.0f} ms from the callback, "
-        f"{1000 * from_capture_s:.0f} ms from the last sample, of {count} predictions"
+        f"99th percentile        {1000 * (delay_s - busy.held_back_s):.0f} ms from the callback, "
+        f"{1000 * delay_s:.0f} ms from the last sample, of {len(busy.delays_s)} predictions"
     )
-    for name, sound in (("a quiet room", room_noise()), ("speech", without_pauses(speech))):
-        share, pss_mb = footprint(sound)
-        print(f"in {name:<19} {share:.1%} of a core, {pss_mb:.0f} MB")
+    for name, run in (("a quiet room", quiet), ("speech", busy)):
+        print(f"in {name:<19} {run.core_share:.1%} of a core, {run.pss_mb:.0f} MB")
     print(f"start to ready         {start_to_ready_s():.2f} s")
     for fault, taken_s in recovery_s(speech).items():
         print(f"{fault:<22} {taken_s:.1f} s")

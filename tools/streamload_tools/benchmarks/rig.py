@@ -54,7 +54,7 @@ class Rig:
         """A file of `samples`, repeated to this length."""
         from scipy.io import wavfile
 
-        path = self.folder / "speech.wav"
+        path = self.folder / f"speech-{len(list(self.folder.glob('*.wav')))}.wav"
         wavfile.write(path, RATE_HZ, int16(np.resize(samples, round(duration_s * RATE_HZ))))
         return path
 

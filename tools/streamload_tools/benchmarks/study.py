@@ -13,13 +13,12 @@ from pathlib import Path
 
 import msgspec
 import typer
-from msgspec.structs import replace
 
 import streamload
 from streamload.messages import Marker, Message
 from streamload_tools.benchmarks.daemon import held_to
 from streamload_tools.benchmarks.long_file import usage_of
-from streamload_tools.benchmarks.width import SPEECH, make
+from streamload_tools.benchmarks.width import SPEECH, later, make
 
 SEGMENT_S = 3
 SEGMENTS_A_FILE = 1000
@@ -57,11 +56,7 @@ def summarise_log(folder: Path, count: int) -> None:
                 who, condition = divmod(trial, len(CONDITIONS))
                 text = f"participant=p{who} condition={CONDITIONS[condition]}"
                 yield Marker(stream="all", run="", seq=trial, time=began_s, text=text)
-            for each in clip:
-                times = {key: getattr(each, key, None) for key in ("time", "start_s", "end_s")}
-                yield replace(
-                    each, **{key: began_s + x for key, x in times.items() if x is not None}
-                )
+            yield from (later(began_s, each) for each in clip)
 
     with (log := folder / "log.jsonl").open("wb") as file:
         file.writelines(msgspec.json.encode(x) + b"\n" for x in itertools.islice(messages(), count))

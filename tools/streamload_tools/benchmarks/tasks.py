@@ -30,6 +30,7 @@ from streamload.pipeline.episodes import Episodes
 from streamload.pipeline.stream import Stream
 
 CLIPS = 15
+HOPS = 120
 REPEATS = 9
 HOP_SAMPLES = HOP_FRAMES * STEP_SAMPLES
 
@@ -55,20 +56,26 @@ def hop_cpu_ms(hops: Floats, models: Sequence[Model], has_episodes: bool) -> flo
     return 1000 * (time.process_time() - began_s) / len(hops)
 
 
+def costs_ms(speech: Floats, models: Sequence[Model]) -> list[float]:
+    """A hop of the first model's labels, then of all of it, then with each of the others added."""
+    hops = blocks(speech, HOP_SAMPLES, HOP_SAMPLES)[:HOPS]
+    bare = without_values(models[0]) if models[0].labels else models[0]
+    sets = [([bare], False), *((models[: count + 1], True) for count in range(len(models)))]
+    # The sets take turns and keep their best time, since other programs only ever add to it.
+    turns = [[hop_cpu_ms(hops, *own) for own in sets] for _ in range(REPEATS)]
+    return list(np.min(turns, axis=0))
+
+
 @threadpool_limits.wrap(limits=1)
 def main(speech_folder: Path, model_names: list[str]) -> None:
     """Serve the first model's labels, then all of it, then add the others one at a time."""
     models = load_all(model_names)
     speech = np.concatenate([read(path) for path in recordings_in(speech_folder)[:CLIPS]])
-    hops = blocks(speech, HOP_SAMPLES, HOP_SAMPLES)
-    bare = without_values(models[0]) if models[0].labels else models[0]
-    sets = [([bare], False), *((models[: count + 1], True) for count in range(len(models)))]
-    # The sets take turns and keep their best time, since other programs only ever add to it.
-    costs_ms = np.min([[hop_cpu_ms(hops, *own) for own in sets] for _ in range(REPEATS)], axis=0)
-    print(f"{models[0].task:<24}{costs_ms[0]:5.2f} ms a hop")
+    costs = costs_ms(speech, models)
+    print(f"{models[0].task:<24}{costs[0]:5.2f} ms a hop")
     names = ["values and episodes", *(model.task for model in models[1:])]
-    for name, cost_ms, added_ms in zip(names, costs_ms[1:], np.diff(costs_ms), strict=True):
-        print(f"+ {name:<22}{cost_ms:5.2f} ms a hop, {added_ms / costs_ms[0]:+.1%}")
+    for name, cost_ms, added_ms in zip(names, costs[1:], np.diff(costs), strict=True):
+        print(f"+ {name:<22}{cost_ms:5.2f} ms a hop, {added_ms / costs[0]:+.1%}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Each decoder, export and call on a small input and on one ten times the size.
+"""Each decoder, call, option and export on a small input and on one ten times the size.
 
 python -m streamload_tools.benchmarks.width
 
-It needs ffmpeg to make its files. A ratio well above 10 marks work that outgrows its input.
+It needs ffmpeg and Linux. A ratio well above 10 marks work that outgrows its input.
 """
 
 import itertools
@@ -23,11 +23,10 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 import streamload
-from streamload.api.analysis import Analysis
-from streamload.api.batch import Predictor, recordings
 from streamload.audio.files import read
 from streamload.frontend.frames import RATE_HZ
 from streamload.messages import Message
+from streamload_tools.benchmarks.daemon import held_to
 
 SPEECH = Path(streamload.__file__).parent / "assets" / "demo.opus"
 ENCODINGS = {
@@ -41,7 +40,7 @@ ENCODINGS = {
     "mono.opus": "-c:a copy",
     "mono.webm": "-c:a copy",
 }
-EXPORTS = (".csv", ".jsonl", ".TextGrid", ".txt", ".png")
+EXPORTS = (".csv", ".jsonl", ".TextGrid", ".txt", ".rttm", ".png")
 EXPORT_SCALE = 20  # exports are quick, so theirs is the timeline of this much more audio
 CLIP_S = 3
 REPEATS = 2
@@ -69,7 +68,6 @@ def calls(folder: Path, length_s: int) -> Iterator[Case]:
     as_48k_stereo = (np.outer(samples.repeat(3), (1, 1)) * 2**15).astype(np.int16)
     clip = make(folder / "clip.wav", CLIP_S, "-ar 16000")
     clips = [shutil.copy(clip, folder / f"{number}.wav") for number in range(length_s // CLIP_S)]
-    with_prosody = Predictor(Analysis.of("emotion", None, None), prosody=True)
 
     def in_chunks_of_10_ms() -> None:
         stream = streamload.Stream(3 * RATE_HZ)
@@ -78,10 +76,7 @@ def calls(folder: Path, length_s: int) -> Iterator[Case]:
 
     yield "classify a file", partial(streamload.classify, file)
     yield "classify an array, stereo 48 kHz", partial(streamload.classify, as_48k_stereo, 48_000)
-    yield (
-        "classify with prosody",
-        lambda: [list(m) for _, m in with_prosody.run(recordings([file]))],
-    )
+    yield "embed", partial(streamload.embed, file)
     yield "timeline", lambda: deque(streamload.timeline(file), maxlen=0)
     yield "Stream, 10 ms chunks, stereo 48 kHz", in_chunks_of_10_ms
     yield "enrol", partial(streamload.enrol, "ada", file, replace=True)
@@ -89,18 +84,53 @@ def calls(folder: Path, length_s: int) -> Iterator[Case]:
     yield "the same, enrolled", lambda: [streamload.classify(each, speaker="ada") for each in clips]
 
 
+def options(folder: Path, length_s: int) -> Iterator[Case]:
+    file, starts_s = folder / "mono-16k.wav", range(0, length_s, CLIP_S)
+    two = make(folder / "two.wav", length_s, "-ar 16000 -af pan=stereo|c0=c0|c1=0.1*c0")
+    rows = [
+        f"{file.name},{s},{s + CLIP_S},p{s % 2},{'task' if s > 15 else 'rest'}" for s in starts_s
+    ]
+    manifest, turns = folder / "manifest.csv", folder / "turns.csv"
+    for path in (manifest, turns):
+        path.write_text("\n".join(["file,start,end,speaker,condition", *rows]))
+    asked: dict[str, tuple[Path, dict[str, object]]] = {
+        "a file": (file, {}),
+        "--prosody": (file, {"prosody": True}),
+        "--prosody --speaker": (file, {"prosody": True, "speaker": "ada"}),
+        "--embeddings": (file, {"embeddings": True}),
+        "with physical_load": (file, {"model": ["emotion", "physical_load"], "speaker": "ada"}),
+        "--channel each": (two, {"channel": "each"}),
+        "--voices 2": (file, {"voices": 2}),
+        "--voices auto": (file, {"voices": "auto"}),
+        "--turns": (file, {"turns": turns}),
+        "a manifest of 3 s rows": (manifest, {}),
+        "it with --prosody --baseline": (manifest, {"prosody": True, "baseline": "condition=rest"}),
+    }
+    for name, (data, keywords) in asked.items():
+        yield f"predict {name}", partial(streamload.predict, data, **keywords)
+
+
 def exports(folder: Path, length_s: int) -> Iterator[Case]:
     received = list(streamload.timeline(folder / "mono-16k.wav"))
     shifts_s = range(0, EXPORT_SCALE * length_s, length_s)
-    messages = [_later(*each) for each in itertools.product(shifts_s, received)]
+    messages = [later(*each) for each in itertools.product(shifts_s, received)]
     for suffix in EXPORTS:
         path = folder / f"export{suffix}"
         yield f"export {suffix}", partial(streamload.export, messages, path, replace=True)
+    yield "table", partial(streamload.table, messages)
+    yield "read_log", lambda: deque(streamload.read_log(folder / "export.jsonl"), maxlen=0)
+    for suffix in (".jsonl", ".csv"):
+        yield (
+            f"summarise {suffix}",
+            partial(streamload.summarise, folder / f"export{suffix}", "stream"),
+        )
 
 
-def _later(shift_s: float, message: Message) -> Message:
-    times = {key: getattr(message, key) + shift_s for key in ("time", "start_s", "end_s")}
-    return replace(message, **times)
+def later(shift_s: float, message: Message) -> Message:
+    times = {key: getattr(message, key, None) for key in ("time", "start_s", "end_s")}
+    return replace(
+        message, **{key: x + shift_s for key, x in times.items() if isinstance(x, float)}
+    )
 
 
 def cpu_ms(work: Callable[[], object]) -> float:
@@ -112,10 +142,10 @@ def cpu_ms(work: Callable[[], object]) -> float:
 def main(small_s: int = 30) -> None:
     """Print CPU times for SMALL_S seconds of speech and for ten times as much."""
     print(f"{'CPU ms':<38}{small_s:>7} s{10 * small_s:>7} s    ratio")
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, held_to(1):  # so no worker escapes the count
         os.environ["STREAMLOAD_HOME"] = scratch  # so that its baseline is not the user's
         small, large = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
-        for cases in (decoders, calls, exports):
+        for cases in (decoders, calls, options, exports):
             pairs = zip(cases(small, small_s), cases(large, 10 * small_s), strict=True)
             for (name, on_small), (_, on_large) in pairs:
                 small_ms, large_ms = cpu_ms(on_small), cpu_ms(on_large)
