@@ -98,6 +98,8 @@ def resting(
         where = [text for text in listed(options.where) if column(text) not in own]
         return load(replace(options, where=[*where, *baseline]))
     except InputError as error:
+        if any(str(error).startswith(f"--where {text!r}") for text in listed(options.where)):
+            raise
         raise InputError(str(error).replace("--where", "--baseline")) from None
 
 
@@ -106,8 +108,8 @@ def _baselines(at_rest: Sequence[Row], predictor: Predictor) -> dict[str, Baseli
     by_voice = defaultdict(list)
     for row, recording in zip(at_rest, _recordings(at_rest, set()), strict=True):
         by_voice[row.voice].append(recording)
-    heard = parallel.run(partial(_baseline, predictor), by_voice.values(), "baselines")
-    return {voice: each for voice, each in zip(by_voice, heard, strict=True) if each}
+    made = parallel.run(partial(_baseline, predictor), by_voice.values(), "baselines")
+    return {voice: each for voice, each in zip(by_voice, made, strict=True) if each}
 
 
 def _baseline(predictor: Predictor, recordings: Sequence[Recording]) -> Baseline | None:

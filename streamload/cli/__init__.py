@@ -124,7 +124,8 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             _app(arguments[0] if arguments else "")(arguments, prog_name="streamload")
         except (StreamloadError, OSError) as error:
-            tell(error)
+            file = getattr(error, "filename", None)
+            tell(f"{file}: {error.strerror}" if file and isinstance(error, OSError) else error)
             sys.exit(2 if isinstance(error, USERS_MISTAKES) else 1)
         except BaseException as ending:  # an interrupted import may raise an ImportError
             if came and getattr(ending, "code", None) != 0:  # to some, a signal is the usual end

@@ -94,4 +94,4 @@ def train(
         print(f"  {name:<14}" + (f"{100 * score:5.1f}" if model.labels else f"{score:5.2f}"))
     print(f"Wrote {model.id} to {out}, with report.html")
     if model.spec.needs_baseline:
-        print("It judges a speaker against their own baseline, which 'streamload enrol' makes.")
+        print("It judges speakers against their own baseline: see enrol, or predict --baseline.")

@@ -25,11 +25,13 @@ WITH_UNIT = re.compile(r"[-+(]?\d+([.,]\d+[ %)-]?|[ %)-])[^\W\d]{0,4}")
 MAX_CODES = 12  # the most values of a rating scale or a fold number
 DESCRIBING = re.compile(
     r"""
-    (.+_)?(id|ids|idx|fold|split|partition|label|labels|class|target|rating|vote)(_\d+)?
-    |(label|rating|tlx|nasa_tlx|unnamed|index_level)(_.+)?
+    (.+_)?(id|ids|idx|fold|split|partition|label|labels|class|target|vote)(_\d+)?
+    |(label|unnamed|index_level)(_.+)?
+    |(.+_)?(ratings?|rated|arousal|valence|dominance|workload|tlx|sam|vas|kss|stai|panas)(_.+)?
+    |(mental|physical|temporal)_demands?|performance|effort|frustration|activation|pleasure
     |(index|row|no|nr|number|y|set|group|order|session|block|trial|take|item|sentence|repetition
       |task|level|condition|age|sex|gender|date|time|timestamp|frame_?time|frame_?index
-      |emotion|arousal|valence|dominance|stress|load|workload|cognitive_load|physical_load
+      |emotion|stress|load|cognitive_load|physical_load
       |difficulty|exertion|borg|rpe|pulse|pulse_bpm|heart_?rate|score)(_(no|nr|num|number|index|code))?
     """,
     re.VERBOSE,

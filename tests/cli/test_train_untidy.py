@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from streamload import corpora
+from streamload.cli.daemon import DEMO_CLIP
 from streamload.models.folder import load
 from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
@@ -52,6 +53,8 @@ def skipped():
         (ROWS, None, ["--clusters", 2, "--no-method-a"], "--clusters has no effect without"),
         (ROWS, None, ["--method-a", "--task", "my_load"], "--method-a has no effect unless"),
         (ROWS, None, ["--recipe", "paper", "--augment", 2], "no effect with --recipe paper"),
+        (ROWS, None, ["--card", "gone.md"], "streamload: gone.md: No such file"),
+        (ROWS, None, ["--card", DEMO_CLIP], "demo.opus is not UTF-8 text"),
         (ROWS, None, ["--epochs", 2], "add --fine-tune"),
     ],
 )

@@ -42,6 +42,11 @@ def test_numbers_that_describe_a_row_are_left_out_under_any_heading(table, value
         assert table(lambda index: {"mystery": values(index)}).feature_names == FEATURES
 
 
+@pytest.mark.parametrize("heading", ["SAM arousal", "valence_mean", "Mental Demand", "my_ratings"])
+def test_another_rating_is_no_feature(table, heading):
+    assert table(lambda index: {heading: np.sin(index)}).feature_names == FEATURES
+
+
 def test_features_can_be_named_but_never_include_the_label_or_speaker(table):
     def counts(index):
         return {"count": index % 5}

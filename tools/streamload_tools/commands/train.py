@@ -116,7 +116,7 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
         dataset, skipped=[*dataset.skipped, *at_rest.skipped, *sounds.skipped, *rooms.skipped]
     )
     _check(dataset, options, [at_rest, sounds, rooms], fine_tune=plan.fine_tune)
-    notes = Path(plan.card).read_text("utf-8-sig") if plan.card else None
+    notes = _notes(Path(plan.card)) if plan.card else None
     coordinates = None
     if plan.coordinates:
         coordinates = Coordinates.read(Path(plan.coordinates), in_order(dataset.labels), data)
@@ -158,6 +158,13 @@ def _train(data: Paths, plan: TrainingPlan, options: Options) -> _Trained:
         fitted.model, examples.dataset, caveats, notes, is_out_of_fold=not (as_paper or rows)
     )
     return _Trained(fitted.model, text, training_files(fitted, examples, caveats))
+
+
+def _notes(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"--card {path} is not UTF-8 text") from None
 
 
 def _check(dataset: Dataset, options: Options, others: list[Dataset], *, fine_tune: bool) -> None:
