@@ -66,3 +66,9 @@ def test_a_value_of_load_is_0_at_any_baseline(tmp_path):
     same, harder = model.score_rows([usual, usual + np.array([4, 4, 0, 0, 0, 0])], baseline=usual)
     assert same.values == pytest.approx([0], abs=1e-5)
     assert harder.values[0] > 0.5
+
+
+def test_headings_are_spelled_as_episodes_expect_and_remarks_are_passed_over(tmp_path):
+    (table := tmp_path / "places.csv").write_text("Label,Arousal,Remarks\nlow,0,ours\nhigh,0.5,")
+    found = Coordinates.read(table, ["low", "high"], [])
+    assert (found.names, found.of_labels.tolist()) == (["arousal"], [[0], [0.5]])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamload.corpora import Row
 from streamload.corpora.sheets import read_sheet
 from streamload.corpora.sheets.sheet import Sheet
-from streamload.corpora.spelling import label_key, listing
+from streamload.corpora.spelling import heading_key, label_key, listing
 from streamload.errors import InputError
 from streamload.frontend.frames import Floats
 
@@ -29,7 +29,8 @@ class Coordinates:
         """The table at `path` has a row for each label. Votes lie beside each of the `data`."""
         sheet = read_sheet(path, ["label"])
         heading = sheet.find("label")
-        names = [name for name in sheet.columns if name != heading]
+        numeric = (name for name in sheet.columns if np.isfinite(sheet.numbers(name).values).any())
+        names = [name for name in numeric if name != heading]
         if heading is None or not names:
             raise InputError(f"{path} needs a 'label' column, and a column for each value")
         keys, numbers = list(map(label_key, sheet.text(heading))), _numbers(sheet, names)
@@ -42,7 +43,8 @@ class Coordinates:
         for each in map(Path, data):
             if (votes := (each if each.is_dir() else each.parent) / VOTES_FILE).is_file():
                 heard |= _heard(read_sheet(votes, ["file"]), places)
-        return cls(names, np.array([places[label_key(label)] for label in labels]), heard)
+        of_labels = np.array([places[label_key(label)] for label in labels])
+        return cls(list(map(heading_key, names)), of_labels, heard)  # episodes need `arousal`
 
     def targets(self, rows: Iterable[Row], labels: NDArray[np.intp]) -> Floats:
         asked = self.of_labels[labels]
