@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from streamload import baselines
+from streamload.api.enrolment import enrol_frames
 from streamload.errors import InputError
 from streamload.frontend.analyser import analyse
 from streamload.models.arrays import pack
@@ -71,6 +72,14 @@ def test_a_baseline_holds_120_s_at_most_and_spends_them_on_speech(frames, silenc
     long = np.concatenate([frames, silence] * 15)
     assert 60 < baselines.save("ada", long) <= 120
     assert len(baselines.load("ada").frames) == len(baselines.join([long, long])) == 12_000
+
+
+def test_enrolment_reads_no_more_of_a_long_recording_than_it_keeps(frames):
+    chunks = iter([frames] * 40)
+    enrol_frames("ada", [chunks], replace=False)
+    assert len(list(chunks)) > 20
+    baselines.save("bo", baselines.join([np.tile(frames, 40)]))
+    assert baselines.load("ada").digest == baselines.load("bo").digest
 
 
 def test_a_full_disk_leaves_the_old_baseline_and_nothing_else(frames):

@@ -1,6 +1,6 @@
 """Enrolment, for Python, the command line and the dashboard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from os import PathLike
 
 import numpy as np
@@ -9,6 +9,7 @@ from streamload import baselines
 from streamload.api.audio import Audio, frames_of
 from streamload.errors import InputError
 from streamload.frontend.frames import Frames, no_frames
+from streamload.pipeline.gate import Gate
 
 
 def enrol(
@@ -42,5 +43,16 @@ def enrol(
 def enrol_frames(name: str, recordings: Iterable[Iterable[Frames]], *, replace: bool) -> float:
     """Each recording comes in chunks, and none is read if the name is refused."""
     baselines.check_free(name, replace=replace)
-    whole = (np.concatenate([no_frames(), *chunks]) for chunks in recordings)
+    whole = (np.concatenate([no_frames(), *_beginning(chunks)]) for chunks in recordings)
     return baselines.save(name, baselines.join(whole), replace=replace)
+
+
+def _beginning(chunks: Iterable[Frames]) -> Iterator[Frames]:
+    """Stop reading a long recording once it has given more speech than a baseline keeps."""
+    gate, speech_frames = Gate(), 0
+    for frames in chunks:
+        yield frames
+        speech_frames += sum(stretch.size for stretch in gate.push(frames["speech"]))
+        under_way = 0 if gate.opened is None else gate.speech_end - gate.opened
+        if speech_frames + under_way > baselines.MOST_FRAMES + baselines.MARGIN_FRAMES:
+            return
