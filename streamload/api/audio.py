@@ -17,8 +17,10 @@ from streamload.audio.files import CHUNK_S, File, decode
 from streamload.audio.resample import Conditioner, Samples
 from streamload.errors import InputError, warn
 from streamload.frontend.analyser import analyse_chunks
-from streamload.frontend.frames import Floats, Frames
+from streamload.frontend.frames import RATE_HZ, Floats, Frames
 from streamload.names import as_name
+
+GATHERED_SAMPLES = 15 * RATE_HZ
 
 Audio = File | Samples
 Streams = Iterable[tuple[str, Iterator[Frames]]]
@@ -39,7 +41,7 @@ def frames_of(
             "one channel or their mix is needed here: for each, use predict or timeline"
         )
     samples = _decoder(audio, rate_hz, channel, track, start_s, end_s)()
-    return prefetched(analyse_chunks(prefetched(samples)))
+    return prefetched(analyse_chunks(_gathered(prefetched(samples))))
 
 
 def streams_of(
@@ -91,6 +93,18 @@ def stream_name(audio: Audio) -> str:
 def as_text(file: File) -> str:
     """A file's name as given, with any bytes that JSON cannot hold spelled out."""
     return os.fsencode(file).decode(errors="backslashreplace")
+
+
+def _gathered(chunks: Iterable[Floats]) -> Iterator[Floats]:
+    """Fewer and longer chunks, as the decoder and the front end evict each other from the cache."""
+    held: list[Floats] = []
+    for chunk in chunks:
+        held.append(chunk)
+        if sum(map(len, held)) >= GATHERED_SAMPLES:
+            yield np.concatenate(held)
+            held = []
+    if held:
+        yield np.concatenate(held)
 
 
 def _conditioned(samples: Samples, rate_hz: float, channel: Channel) -> Iterator[Floats]:

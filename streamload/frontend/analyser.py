@@ -19,7 +19,7 @@ from streamload.frontend.pitch import PITCH_SAMPLES, PitchTracker
 from streamload.frontend.spectrum import POWER_FLOOR, mfcc
 from streamload.frontend.speech import CHUNK_SAMPLES, SpeechDetector
 
-BATCH_SAMPLES = 2 * RATE_HZ  # more at once would leave the processor's cache
+BATCH_SAMPLES = 3 * RATE_HZ  # more at once would leave the processor's cache
 MAX_SAMPLE = 1e5  # allows floats scaled like 16-bit integers, and keeps powers finite
 
 
