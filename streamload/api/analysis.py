@@ -208,7 +208,7 @@ class Analysis:
 
         for frames in chunks:
             held.append(frames)
-            if sum(map(len, held)) > prosody.PART_FRAMES:
+            while sum(map(len, held)) > prosody.PART_FRAMES:
                 part, rest = np.split(np.concatenate(held), [prosody.PART_FRAMES])
                 report(part)
                 held, start = [rest], start + len(part)
