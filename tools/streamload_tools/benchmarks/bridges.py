@@ -36,6 +36,9 @@ from streamload.transport import endpoints
 
 STREAMS = 10
 LSL_STREAMS = 2  # ten times this stays within the bridge's limit on outlets
+FORM_HEADERS = {"Content-Type": "multipart/form-data; boundary=end-of-file"}
+FORM_START = b'--end-of-file\r\nContent-Disposition: form-data; filename="a.wav"\r\n\r\n'
+FORM_END = b"\r\n--end-of-file--\r\n"
 FILE_CLIPS = 4
 PASSES = 4
 HOP_WAIT_S = 0.05  # ten times real speed, but still a wake-up for each hop
@@ -149,7 +152,8 @@ def file_cpu_s(pcm: bytes) -> float:
         command = Command(stack, "dashboard", "--port", "0")
         link, before_s = urlsplit(command.address()), command.cpu_s()
         connection = HTTPConnection(link.netloc)
-        connection.request("POST", link.path + "analyse", body.getvalue())
+        form = FORM_START + body.getvalue() + FORM_END
+        connection.request("POST", link.path + "analyses", form, FORM_HEADERS)
         assert connection.getresponse().read().endswith(b'{"type":"done"}\n')
         return command.cpu_s() - before_s
 
