@@ -21,8 +21,8 @@ from streamload.names import channel_names, check_name
 from streamload.pipeline import stream
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 
-# Each pass through the pipeline has a fixed cost, so small chunks wait for this many frames.
-# It divides the hop, so no prediction waits.
+# Each pass through the pipeline has a fixed cost, so small chunks wait for this many frames, and
+# then for as long as they can bring no message. It divides the hop, so no prediction waits.
 BATCH_FRAMES = 10
 
 
@@ -73,14 +73,19 @@ class Stream:
                 for name in names
             }
         self._frames_done = 0
-        self._ended: list[Message] = []  # by `use`, to go out with the next messages
+        self._unsent: list[Message] = []
         self._held: list[Floats] = []
+        self._held_at = 0.0  # when the newest of them came
+        self._is_behind = False  # by a batch or more
+        self._samples_taken = 0
         self._samples_to_batch = samples_for(BATCH_FRAMES)
         self._has_ended = False
 
     @property
     def speaking(self) -> bool:
         """Whether a stretch of speech is under way."""
+        if self._is_behind:
+            self._process()
         return any(each.speaking for each in self._streams.values())
 
     def push(self, samples: Samples) -> list[Message]:
@@ -90,14 +95,16 @@ class Stream:
         samples, count = as_samples(samples), len(self._streams)
         if self._is_each and (samples.shape[1:] or (1,)) != (count,):
             raise InputError(f"expected (samples, {count}), not {samples.shape}: pass channels")
-        self._held.append(self._conditioner.push(samples, self._samples_to_batch))
-        self._samples_to_batch -= len(self._held[-1])
+        self._hold(self._conditioner.push(samples, self._samples_to_batch))
         if self._samples_to_batch > 0:
             return []
         batch_samples = BATCH_FRAMES * STEP_SAMPLES
         self._samples_to_batch = self._samples_to_batch % batch_samples or batch_samples
-        with one_blas_thread:
-            return self._process()
+        self._is_behind = True
+        due = min(each.next_message for each in self._streams.values())
+        if self._samples_taken >= samples_for(due):
+            self._process()
+        return self._take_unsent()
 
     def use(self, speaker: str | None, stream: str | None = None) -> None:
         """Apply this enrolled baseline, or none, to one channel's stream or to all.
@@ -107,10 +114,12 @@ class Stream:
         if stream is not None and stream not in self._streams:
             raise InputError(f"no stream is called {stream}: they are {', '.join(self._streams)}")
         baseline = None if speaker is None else baselines.load(speaker)
+        if self._is_behind:
+            self._process()
         with one_blas_thread:
             for each in [self._streams[stream]] if stream else self._streams.values():
                 if not self._voices and speaker != (each.baseline and each.baseline.name):
-                    self._ended += each.skip_to(self._frames_done)
+                    self._unsent += each.skip_to(self._frames_done)
                 each.use_baseline(baseline)
 
     def flush(self) -> list[Message]:
@@ -118,15 +127,28 @@ class Stream:
         if self._has_ended:
             return []
         self._has_ended = True
-        self._held.append(self._conditioner.flush())
+        self._hold(self._conditioner.flush())
+        self._process()
         with one_blas_thread:
-            return self._process() + [m for each in self._streams.values() for m in each.flush()]
+            return self._take_unsent() + [
+                m for each in self._streams.values() for m in each.flush()
+            ]
 
-    def _process(self) -> list[Message]:
+    def _hold(self, samples: Floats) -> None:
+        self._held.append(samples)
+        self._held_at = time.time()
+        self._samples_taken += len(samples)
+        self._samples_to_batch -= len(samples)
+
+    def _process(self) -> None:
         samples = np.concatenate([part.reshape(-1, len(self._streams)) for part in self._held])
-        messages, self._held, self._ended = self._ended, [], []
-        channels, now = self._analyser.push(samples), time.time()
-        self._frames_done += len(channels[0])
-        for each, frames in zip(self._streams.values(), channels, strict=True):
-            messages += each.push(frames, now)
+        self._held, self._is_behind = [], False
+        with one_blas_thread:
+            channels = self._analyser.push(samples)
+            self._frames_done += len(channels[0])
+            for each, frames in zip(self._streams.values(), channels, strict=True):
+                self._unsent += each.push(frames, self._held_at)
+
+    def _take_unsent(self) -> list[Message]:
+        messages, self._unsent = self._unsent, []
         return messages

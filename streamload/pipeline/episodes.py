@@ -51,6 +51,11 @@ class Episodes:
         self._now = 0
         self.swap(models)
 
+    @property
+    def deadlines(self) -> list[int]:
+        """Advancing past one of these frames may end an episode."""
+        return [spell.deadline for spell in self._spells]
+
     def swap(self, models: Sequence[Model]) -> None:
         """The episodes of a model that has gone end before the next message."""
         self._specs = {model.id: model.spec for model in models}

@@ -35,6 +35,12 @@ class LiveCutter:
     def speaking(self) -> bool:
         return self._gate.opened is not None
 
+    @property
+    def next_event(self) -> int:
+        """The earliest frame that could complete a window or an utterance."""
+        hop = (self.buffer.now // HOP_FRAMES + 1) * HOP_FRAMES
+        return min(hop, self._gate.speech_end + PAUSE_FRAMES) if self.speaking else hop
+
     def push(self, frames: Frames) -> Iterator[Window | Ended]:
         now = self.buffer.now
         self.buffer.append(frames)

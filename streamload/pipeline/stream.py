@@ -70,6 +70,12 @@ class Stream:
         speaker = self._speakers.get(self._current)
         return speaker.baseline if speaker else None
 
+    @property
+    def next_message(self) -> int:
+        """The earliest frame that could bring a message. A voice may change at any frame."""
+        ends = (deadline + PAUSE_FRAMES + 1 for deadline in self.episodes.deadlines)
+        return self._pushed if self._labeller else min([self._cutter.next_event, *ends])
+
     def push(self, frames: Frames, time: float, ahead: Ahead = iter) -> list[Message]:
         """Take the next frames, the newest of which was captured at Unix time `time`.
 

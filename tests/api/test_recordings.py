@@ -132,3 +132,18 @@ def test_a_speaker_who_is_enrolled_again_gets_the_new_baseline(clip, speech):
 
     first, second, again = map(heard_after_enrolling, (16_000, 19_000, 16_000))
     assert first == again != second
+
+
+def test_a_stream_that_skips_idle_batches_delays_no_message(speech):
+    pause = np.zeros(40_000, np.float32)
+    sound = np.concatenate([speech[:53_000], pause, speech[:37_000], pause])
+    rule = streamload.EpisodeRule(arousal=-0.9, hold_s=0.5, release_s=1.23)
+    lazy, asked = (streamload.Stream(16_000, episodes=rule) for _ in range(2))
+    kinds, speaking = set(), set()
+    for chunk in np.split(sound, range(160, len(sound), 160)):
+        messages = asked.push(chunk)
+        speaking.add(asked.speaking)  # which makes it score every batch
+        assert essence(lazy.push(chunk)) == essence(messages)
+        kinds |= {getattr(message, "phase", message.type) for message in messages}
+    assert kinds == {"prediction", "prosody", "utterance", "start", "end"}
+    assert speaking == {True, False}
