@@ -22,7 +22,7 @@ from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 from streamload.transport import endpoints
 
 MAX_WORKERS = 256
-MAX_STREAMS = 500  # for each worker, which is several times what a core can serve
+MAX_STREAMS = 500  # for each worker, which is more than a core can serve
 MAX_SETTINGS_BYTES = 1_000_000
 _LISTS = ("source", "channel", "model", "speaker", "voices")
 _COUNTS = ("channel", "voices")  # which may be a bare number

@@ -1,4 +1,4 @@
-"""Frames on their way from capture to inference: one MessagePack map a ZeroMQ message."""
+"""Frames on their way from capture to inference: a MessagePack map in each message part."""
 
 from typing import Annotated, Literal
 
