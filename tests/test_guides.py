@@ -47,7 +47,6 @@ def interview(reader, speech):
     write_wav(Path("call.wav"), np.tile(channels, (2, 1)))
     for name, voice in two_voices(speech).items():
         write_wav(Path(f"{name}.wav"), np.tile(voice, 2))
-    streamload.export(streamload.timeline("interview.wav", voices=2), "marks.TextGrid")
 
 
 @pytest.fixture
@@ -95,6 +94,7 @@ def test_reacting_live(reader):
 def test_analysing_an_interview(reader):
     reader.follow("docs/speakers.md")
     assert {"s1", "s2"} <= set(reader.saw("--voices 2").split())
+    assert {"ada", "bo"} <= set(reader.saw("--voices 2:ada,bo").split())
 
 
 @pytest.mark.usefixtures("recordings")

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 AUTO = "auto"
 
 VoicesChoice = int | str | Sequence[str] | None
-"""How many people speak, `"auto"`, or their enrolled names as a list or as `"ada,bo"`."""
+"""How many people speak, `"auto"`, or their enrolled names as a list or as `"ada,bo"`.
+
+`"2:ada,bo"` gives both, and so says that nobody else speaks.
+"""
 
 
 def choose_voices(
@@ -45,12 +48,16 @@ def choose_voices(
     text = str(voices).strip()
     if text.lower() == AUTO:
         return Voices()
-    if text.isdecimal() and len(text) < 3 and 1 <= int(text) <= MOST_VOICES:
-        return Voices(int(text))
-    if not isinstance(voices, str) or (_is_number(text) and text not in baselines.names()):
+    count, colon, rest = (part.strip() for part in text.partition(":"))
+    if count.isdecimal() and len(count) < 3 and 1 <= int(count) <= MOST_VOICES:
+        names = _names(rest.split(",")) if colon else []
+        if len(names) > int(count):
+            raise InputError(f"--voices counts {count} but names {len(names)} people")
+        return Voices(int(count), _enrolled(names))
+    if not isinstance(voices, str) or colon or (_is_number(text) and text not in baselines.names()):
         raise InputError(
-            f"--voices takes a count from 1 to {MOST_VOICES}, {AUTO} or enrolled names, "
-            f"not {text[:40]}"
+            f"--voices takes a count from 1 to {MOST_VOICES}, {AUTO}, enrolled names, "
+            f"or both as in 2:ada,bo, not {text[:40]}"
         )
     return Voices(None, _enrolled(_names(text.split(","))))
 

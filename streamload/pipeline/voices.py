@@ -35,9 +35,10 @@ class Voices:
 
     @cached_property
     def roster(self) -> "Roster":
+        from streamload.voices.prints import voice_prints
         from streamload.voices.roster import Roster
 
-        return Roster(self.count, {each.name: each.frames for each in self.enrolled})
+        return Roster(self.count, {each.name: voice_prints(each.frames) for each in self.enrolled})
 
     def tracker(self) -> Labeller:
         from streamload.voices.live import Tracker

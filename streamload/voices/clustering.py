@@ -7,43 +7,41 @@ from numpy.typing import NDArray
 
 from streamload.frontend.frames import Floats
 from streamload.voices import MOST_VOICES
-from streamload.voices.prints import (
-    BY_ENCODER,
-    BY_SPECTRUM,
-    IDENTITY,
-    LOG_PITCH,
-    VOICE,
-    Labels,
-    Prints,
-    unit,
-)
+from streamload.voices.odds import Odds, compared
+from streamload.voices.prints import VOICE, Labels, Means, Prints
 
-EVIDENCE = 0.3  # neighbouring pieces are far from independent, so each counts for less
+EVIDENCE = 0.25  # neighbouring pieces are far from independent, so each counts for less
 CHANGE_COST, CHANGE_COST_AT_PAUSE = 4.0, 1.6  # in log-likelihood
 ROUNDS = 3
-SEED_PIECES, MOST_SEEDS = 4, 500
-FIRST_VOICES, PIECES_A_FURTHER_VOICE = 7, 600
+# Merging never undoes a mistake, so it is tried from several starts: pieces a seed, and voices.
+STARTS = ((4, 7), (7, 5), (3, 9), (5, 6))
+MOST_SEEDS, PIECES_A_FURTHER_VOICE = 500, 600
 SPARE_VOICES = 3  # beyond a count that is given
-
-# Logistic weights of `pair_cues`, fitted to the counts of development conversations whose speakers
-# the projection had not seen.
-CUE_WEIGHTS = np.array([3.7, 2.7, 2.4, -4.2, -11.4, -4.7])
-CUE_BIAS = -34.8
+LAG = 2  # pieces this far apart share a mood but no sound
 
 
-def merges(prints: Prints, at_least: int = 1) -> Iterator[Labels]:
-    """Ever fewer voices, down to one. The first has `at_least` of them if the speech allows."""
-    usual = min(FIRST_VOICES + len(prints) // PIECES_A_FURTHER_VOICE, MOST_VOICES)
-    seeds = np.arange(len(prints)) // SEED_PIECES
-    is_seed = seeds % (seeds[-1] // MOST_SEEDS + 1) == 0
-    sample, seeds = prints[is_seed], renumbered(seeds[is_seed])
-    groups = _ward(*sample.means(seeds), max(usual, at_least + SPARE_VOICES))
-    labels = likeliest(prints, log_likelihoods(prints, sample.means(groups[seeds])[0]))
-    while True:
-        yield (labels := _settled(prints, renumbered(labels), at_least))
-        if not labels.any():
-            return
-        labels = _ward(*prints.means(labels), labels.max())[labels]
+def starts(prints: Prints, at_least: int = 1) -> Iterator[Labels]:
+    """Ways to begin, each with too many voices: over `at_least`, if the speech allows."""
+    for seed_pieces, voices in STARTS:
+        usual = min(voices + len(prints) // PIECES_A_FURTHER_VOICE, MOST_VOICES)
+        seeds = np.arange(len(prints)) // seed_pieces
+        is_seed = seeds % (seeds[-1] // MOST_SEEDS + 1) == 0
+        sample, seeds = prints[is_seed], renumbered(seeds[is_seed])
+        groups = _ward(*sample.means(seeds), max(usual, at_least + SPARE_VOICES))
+        yield likeliest(prints, log_likelihoods(prints, sample.means(groups[seeds])))
+
+
+def merges(
+    prints: Prints, labels: Labels, apart: Odds, at_least: int = 1
+) -> Iterator[tuple[Labels, float]]:
+    """Ever fewer voices, down to one, each with the log-odds that its closest two differ."""
+    while (labels := _settled(prints, renumbered(labels), at_least)).any():
+        pairs = np.array(np.triu_indices(labels.max() + 1, 1))
+        odds = apart(pair_cues(prints, labels, pairs))
+        yield labels, odds.min()
+        kept, merged = pairs[:, odds.argmin()]
+        labels = np.where(labels == merged, kept, labels)
+    yield labels, np.inf
 
 
 def likeliest(prints: Prints, scores: Floats) -> Labels:
@@ -67,38 +65,33 @@ def likeliest(prints: Prints, scores: Floats) -> Labels:
     return np.array(path[::-1])
 
 
-def log_likelihoods(prints: Prints, means: Floats) -> Floats:
+def log_likelihoods(prints: Prints, voices: Means) -> Floats:
     """(pieces, voices), but for a constant of each piece."""
-    centres = means[:, VOICE]
+    centres = voices.rows[:, VOICE]
     fits = prints.rows[:, VOICE] @ centres.T - np.square(centres).sum(axis=1) / 2
     return EVIDENCE * prints.weights[:, None] * fits
 
 
-def odds_of_two(prints: Prints, labels: Labels, pairs: NDArray[np.intp]) -> Floats:
-    """For (2, pairs) of labels, the log-odds that they are two people and not one."""
-    return pair_cues(prints, labels, pairs) @ CUE_WEIGHTS + CUE_BIAS
-
-
 def pair_cues(prints: Prints, labels: Labels, pairs: NDArray[np.intp]) -> Floats:
-    """Two people lie far apart, with a clear gap between them and enough speech to show it.
+    """For (2, pairs) of labels, how they compare, and how much each varies in itself.
 
-    A difference in pitch counts against: someone who raises their voice also changes its sound.
+    What varies from piece to piece is the words. What lasts is mood, which makes a gap mean less.
     """
-    means, totals = prints.means(labels)
-    apart = means[pairs[0]] - means[pairs[1]]
-    squares = np.square(apart) + 1e-9
-    line = apart[:, VOICE] / np.sqrt(squares[:, VOICE].sum(axis=1, keepdims=True))
-    along = prints.rows[:, VOICE] @ line.T - (means[:, VOICE] @ line.T)[labels]
-    shares = (labels[:, None, None] == pairs).any(axis=1) * np.square(prints.weights)[:, None]
-    identities = unit(means[:, IDENTITY])
-    logged = (
-        np.square(identities[pairs[0]] - identities[pairs[1]]).sum(axis=1) + 1e-9,
-        squares[:, BY_ENCODER].sum(axis=1),
-        squares[:, BY_SPECTRUM].sum(axis=1),
-        (shares * np.square(along)).sum(axis=0) / shares.sum(axis=0) + 0.1,
-        (1 / totals[pairs]).sum(axis=0) + 0.05,  # beyond 20 s, more speech adds little
+    voices = prints.means(labels)
+    centres = voices.rows[:, VOICE]
+    lines = centres[pairs[0]] - centres[pairs[1]]
+    departures = (prints.rows[:, VOICE] - centres[labels]) * prints.weights[:, None]
+    along = departures @ lines.T / np.sqrt(np.square(lines).sum(axis=1) + 1e-9)
+    is_in = ((labels[:, None] == pairs[0]) | (labels[:, None] == pairs[1])).astype(np.float32)
+    lasts = is_in[LAG:] * (labels[LAG:] == labels[:-LAG])[:, None]
+    amounts = np.sort(voices.totals[pairs], axis=0)
+    variations = (
+        (is_in * np.square(along)).sum(axis=0),
+        (lasts * along[LAG:] * along[:-LAG]).sum(axis=0),
+        np.vecdot(departures[LAG:], departures[:-LAG]) @ lasts,
     )
-    return np.column_stack((*np.log(logged), np.abs(apart[:, LOG_PITCH])))
+    own = np.arcsinh(variations / (amounts.sum(axis=0) + 1))
+    return np.column_stack((compared(voices, voices)[*pairs], *own, *np.log(amounts)))
 
 
 def renumbered(labels: Labels) -> Labels:
@@ -109,7 +102,7 @@ def renumbered(labels: Labels) -> Labels:
 def _settled(prints: Prints, labels: Labels, at_least: int) -> Labels:
     """Alternate between the voices' means and the path through them."""
     for _ in range(ROUNDS):
-        moved = renumbered(likeliest(prints, log_likelihoods(prints, prints.means(labels)[0])))
+        moved = renumbered(likeliest(prints, log_likelihoods(prints, prints.means(labels))))
         if np.array_equal(moved, labels) or moved.max() + 1 < min(at_least, labels.max() + 1):
             break
         labels = moved

@@ -9,117 +9,112 @@ from numpy.typing import NDArray
 
 from streamload.frontend.frames import Frames, no_frames
 from streamload.voices import MOST_HELD_FRAMES, MOST_VOICES
-from streamload.voices.clustering import likeliest, log_likelihoods, renumbered
-from streamload.voices.prints import PIECE_FRAMES, Labels, Prints, voice_prints
-from streamload.voices.roster import Roster
+from streamload.voices.clustering import likeliest, log_likelihoods, pair_cues, renumbered, starts
+from streamload.voices.naming import NOBODY, REACH
+from streamload.voices.prints import PIECE_FRAMES, Labels, Means, Prints, voice_prints
+from streamload.voices.roster import ALLOWANCE, Roster
 
 STEP_PIECES = 2  # a hop of the predictions, which so wait for nothing while one person goes on
 STEP_FRAMES = STEP_PIECES * PIECE_FRAMES
 OPEN_PIECES = 12  # the newest, whose labels each step reconsiders
-NEWCOMER_PIECES = (4, 8)  # the newest that are tried as a new voice
+NEWCOMER_PIECES = 6  # the newest, which are tried as a new voice
+# The log-odds from which two voices are two people. A newcomer needs more, as every step is a try.
+APART_AT, NEWCOMER_AT = 0.6, 1.2
 KEPT_PIECES = 160  # of each voice
 # All that is kept is clustered afresh, which mends mistakes, when this much has been added.
 REVIEW_SHARE, LEAST_REVIEW_PIECES = 0.25, 8
-# With a count, a voice needs less evidence. The allowance halves once this much has been heard.
-EXPECTED_ODDS, EXPECTED_PIECES = 13.0, 150
+ALLOWANCE_PIECES = 300  # the allowance for an expected voice halves once this much has been heard
 
 
-class _Voices:
+class LiveVoices:
     """The recent prints of each voice of a stream, and what each is called."""
 
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
         self.prints = voice_prints(no_frames())
-        self._labels: Labels = np.empty(0, np.intp)  # each print's voice
-        self._closest: Labels = np.empty(0, np.intp)  # and the enrolled person it is most like
+        self.labels: Labels = np.empty(0, np.intp)  # each print's voice
+        self._names: Labels = np.empty(0, np.intp)  # of the newest prints
         self._ids: list[str | None] = [None]  # by voice; given when first needed
-        self._are_enrolled = np.zeros(1, bool)  # by voice
+        self.means = Means.of([])
         self._unreviewed = 0
 
     def add(self, new: Prints) -> None:
         self.prints = Prints.joined((self.prints, new))
         self._follow()
         self._try_newcomer()
-        self._closest = self._recognised()
         self._unreviewed += len(new)
-        if self._unreviewed >= max(LEAST_REVIEW_PIECES, REVIEW_SHARE * len(self.prints)):
+        is_due = self._unreviewed >= max(LEAST_REVIEW_PIECES, REVIEW_SHARE * len(self.prints))
+        if is_due or len(self._ids) > (self._roster.count or MOST_VOICES):
             self._review()
-        self._are_enrolled = self._roster.are_enrolled(self.prints, self._labels)
+        self.means = self.prints.means(self.labels)
+        self._names = self._roster.recognise(*self.newest(), self.means)
+
+    def newest(self) -> tuple[Prints, Labels]:
+        """The prints that may not be released yet, after what their names rest on."""
+        first = -REACH - MOST_HELD_FRAMES // PIECE_FRAMES - STEP_PIECES
+        return self.prints[first:], self.labels[first:]
 
     def name(self, index: int) -> str | None:
         """Of a print's speaker. None for a stranger who has no id yet."""
-        voice = self._labels[index]
-        if self._are_enrolled[voice]:
-            return self._roster.names[self._closest[index]]
-        return self._ids[voice]
+        name = self._names[index - len(self.prints)]
+        return self._ids[self.labels[index]] if name == NOBODY else self._roster.names[name]
 
     def give_id(self, index: int) -> str:
-        self._ids[self._labels[index]] = name = next(self._roster.free_ids(self._ids))
+        self._ids[self.labels[index]] = name = next(self._roster.free_ids(self._ids))
         return name
 
     def are_clear(self, first: int) -> NDArray[np.bool]:
         """For each print from `first` on, whether it points to its voice even taken alone."""
-        scores = log_likelihoods(self.prints[first:], self.prints.means(self._labels)[0])
-        return scores.argmax(axis=1) == self._labels[first:]
+        scores = log_likelihoods(self.prints[first:], self.means)
+        return scores.argmax(axis=1) == self.labels[first:]
 
     def _follow(self) -> None:
         """Label the newest prints by the voices known so far."""
-        known = len(self._labels)
+        known = len(self.labels)
         if len(self._ids) == 1:
-            self._labels = np.zeros(len(self.prints), np.intp)
+            self.labels = np.zeros(len(self.prints), np.intp)
             return
         fixed = max(0, known - OPEN_PIECES)
         newest = self.prints[fixed:]
-        scores = log_likelihoods(newest, self.prints[:known].means(self._labels)[0])
-        scores[0, self._labels[fixed]] += 1e3  # the path goes on from what is fixed
-        labels = np.concatenate((self._labels[:fixed], likeliest(newest, scores)))
+        scores = log_likelihoods(newest, self.means)
+        scores[0, self.labels[fixed]] += 1e3  # the path goes on from what is fixed
+        labels = np.concatenate((self.labels[:fixed], likeliest(newest, scores)))
         self._ids = [self._ids[voice] for voice in np.unique(labels)]
-        self._labels = renumbered(labels)
-
-    def _recognised(self) -> Labels:
-        if len(self._roster.names) < 2:
-            return np.zeros(len(self.prints), np.intp)
-        fixed = max(0, len(self._closest) - OPEN_PIECES)
-        lead = min(fixed, OPEN_PIECES)  # context for the path
-        newest = self._roster.closest(
-            self.prints[fixed - lead :], self.prints[:fixed], self._closest[:fixed]
-        )
-        return np.concatenate((self._closest[:fixed], newest[lead:]))
+        self.labels = renumbered(labels)
 
     def _try_newcomer(self) -> None:
+        """One beyond the count shows that two of the others are one, so it brings a review."""
         voices = len(self._ids)
-        if voices >= (self._roster.count or MOST_VOICES):
+        if voices == self._roster.count and self._unreviewed < LEAST_REVIEW_PIECES:
+            return
+        labels = self.labels.copy()
+        labels[-NEWCOMER_PIECES:] = voices
+        if voices >= MOST_VOICES or not np.bincount(labels).all():
             return
         pairs = np.array([range(voices), [voices] * voices])
-        for size in NEWCOMER_PIECES:
-            labels = self._labels.copy()
-            labels[-size:] = voices
-            if not np.bincount(labels).all():
-                return
-            if self._roster.odds(self.prints, labels, pairs).min() > self._least_odds():
-                self._labels = labels
-                self._ids.append(None)
-                self._follow()
-                return
+        odds = self._roster.judges.apart(pair_cues(self.prints, labels, pairs))
+        allowance = self._allowance() if self._roster.expects(self.prints, labels) else 0
+        if odds.min() + allowance > NEWCOMER_AT:
+            self.labels, self.means = labels, self.prints.means(labels)
+            self._ids.append(None)
+            self._follow()
 
     def _review(self) -> None:
         """Each new cluster takes over the id of the old one with which it shares most."""
-        recent = [np.flatnonzero(self._labels == n)[-KEPT_PIECES:] for n in range(len(self._ids))]
+        recent = [np.flatnonzero(self.labels == n)[-KEPT_PIECES:] for n in range(len(self._ids))]
         kept = np.sort(np.concatenate(recent))
-        self.prints, self._closest = self.prints[kept], self._closest[kept]
-        before = self._labels[kept]
-        self._labels = self._roster.cluster(self.prints, self._least_odds())
-        ids: list[str | None] = [None] * (self._labels.max() + 1)
-        shared = Counter(zip(before.tolist(), self._labels.tolist(), strict=True))
+        self.prints, before = self.prints[kept], self.labels[kept]
+        tried = before, next(starts(self.prints, self._roster.count or 1))
+        self.labels = self._roster.best(self.prints, tried, APART_AT, self._allowance())
+        ids: list[str | None] = [None] * (self.labels.max() + 1)
+        shared = Counter(zip(before.tolist(), self.labels.tolist(), strict=True))
         for (old, new), _ in shared.most_common():
             if ids[new] is None and self._ids[old] not in ids:
                 ids[new] = self._ids[old]
         self._ids, self._unreviewed = ids, 0
 
-    def _least_odds(self) -> float:
-        if not self._roster.count:
-            return 0.0
-        return -EXPECTED_ODDS / (1 + len(self.prints) / EXPECTED_PIECES)
+    def _allowance(self) -> float:
+        return ALLOWANCE / (1 + len(self.prints) / ALLOWANCE_PIECES)
 
 
 class Tracker:
@@ -129,7 +124,7 @@ class Tracker:
     """
 
     def __init__(self, roster: Roster) -> None:
-        self._voices = _Voices(roster)
+        self._voices = LiveVoices(roster)
         self._held = no_frames()
         self._released = self._printed = 0  # in pieces
         self._to_hop = 0  # frames

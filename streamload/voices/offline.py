@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from streamload.frontend.frames import Frames
 from streamload.voices.clustering import likeliest, log_likelihoods
+from streamload.voices.naming import NOBODY
 from streamload.voices.prints import PIECE_FRAMES, Labels, Prints, voice_prints
 from streamload.voices.roster import Roster
 
 # The voices are found in at most an hour of speech, taken in minutes from all over the recording.
 EXCERPT_PIECES, MOST_EXCERPTS = 240, 60
-PATH_PIECES = 4800  # labelled at once
-NAMING_ROUNDS = 2
+PATH_PIECES = 2400  # labelled at once
 CHANGE_REACH = PIECE_FRAMES // 2
 
 
@@ -34,7 +34,7 @@ class Diariser:
         if not any(map(len, self._parts)):
             return []
         prints, self._parts = Prints.joined(self._parts), []
-        labels = _speakers(prints, self._roster)
+        labels = speakers(prints, self._roster)
         names = dict(enumerate(self._roster.names))
         ids, found = self._roster.free_ids(), []
         for first in np.flatnonzero(np.diff(labels, prepend=-1)):
@@ -44,27 +44,24 @@ class Diariser:
         return found
 
 
-def _speakers(prints: Prints, roster: Roster) -> Labels:
+def speakers(prints: Prints, roster: Roster) -> Labels:
     """Each print's label. The enrolled have the lowest, in their order."""
     excerpts = np.arange(len(prints)) // EXCERPT_PIECES
     sample = prints[excerpts % (excerpts[-1] // MOST_EXCERPTS + 1) == 0]
     sample = replace(sample, rows=sample.rows.astype(np.float32))
-    is_whole, voices = len(sample) == len(prints), roster.cluster(sample)
-    means, are_enrolled = sample.means(voices)[0], roster.are_enrolled(sample, voices)
-    known = sample[are_enrolled[voices]]
-    names = np.empty(0, np.intp)
-    for _ in range(NAMING_ROUNDS if len(known) else 0):
-        names = roster.closest(known, known[: len(names)], names)
+    clusters = roster.cluster(sample)
+    voices = sample.means(clusters)
 
-    def labelled(part: Prints) -> Labels:
-        own = voices if is_whole else likeliest(part, log_likelihoods(part, means))
-        labels = own + len(roster.names)
-        if (is_enrolled := are_enrolled[own]).any():
-            labels[is_enrolled] = roster.closest(part[is_enrolled], known, names)
-        return labels
+    def labelled(at: int) -> Labels:
+        part = prints[at : at + PATH_PIECES]
+        if len(sample) == len(prints):
+            own = clusters[at : at + PATH_PIECES]
+        else:
+            own = likeliest(part, log_likelihoods(part, voices))
+        names = roster.recognise(part, own, voices)
+        return np.where(names == NOBODY, own + len(roster.names), names)
 
-    size = len(prints) if is_whole else PATH_PIECES
-    return np.concatenate([labelled(prints[at : at + size]) for at in range(0, len(prints), size)])
+    return np.concatenate([labelled(at) for at in range(0, len(prints), PATH_PIECES)])
 
 
 def _change(stop: int, start: int, is_spoken: NDArray[np.bool]) -> int:

@@ -4,10 +4,11 @@ Pieces this short place a change of speaker well, and each frame passes through 
 Averaged, their prints tell voices apart as well as those of longer windows do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from streamload.frontend.spectrum import DCT
 from streamload.onnx_session import Graph
 
 ENCODER_FILE = Path(__file__).parents[1] / "assets" / "speaker_encoder.onnx"
+NETWORK_FILE = ENCODER_FILE.with_name("speaker_network.onnx")
 PROJECTION_FILE = ENCODER_FILE.with_name("speaker_projection.npz")
 
 PIECE_FRAMES = 25
@@ -26,16 +28,31 @@ USUAL_PITCH_HZ = 160  # for a piece that has none
 SPEECH_AT = 0.5
 LEAST_WEIGHT = 0.05  # a lighter piece is silence
 
-# The columns of a piece's features: the encoder's embedding, then its spectrum and pitch.
+WIDTH = 48
+# The columns of a piece's features: the encoder's output, the network's, then spectrum and pitch.
 EMBEDDING_WIDTH = 256
-# The columns of a print. The first two parts serve within one recording, where even the way from
-# a mouth to the microphone is a clue. IDENTITY ignores that, so it can recognise an enrolment.
-WIDTH = 60
-BY_ENCODER, BY_SPECTRUM, IDENTITY = (slice(n * WIDTH, (n + 1) * WIDTH) for n in range(3))
-VOICE = slice(0, 2 * WIDTH)
-LOG_PITCH = 3 * WIDTH
+SPECTRUM_FROM = EMBEDDING_WIDTH + 2 * WIDTH
+EFFORT_FEATURES = [-VOICED_MFCCS - 2, -1]  # the voiced frames' first MFCC, and the log pitch
+# A print has five parts of WIDTH columns. The first three serve within one recording, where even
+# the way from a mouth to the microphone is a clue. The other two hold in any room.
+PARTS = 5
+VOICE = slice(3 * WIDTH)
+TILT, LOG_PITCH = PARTS * WIDTH, PARTS * WIDTH + 1
 
 Labels = NDArray[np.intp]
+
+
+class Means(NamedTuple):
+    """Of some groups of pieces."""
+
+    rows: Floats
+    totals: Floats  # of their weights
+
+    @staticmethod
+    def of(groups: Collection["Prints"]) -> "Means":
+        totals = np.array([each.weights.sum() for each in groups], np.float32)
+        sums = np.array([each.weights @ each.rows for each in groups], np.float32)
+        return Means(sums / totals[:, None], totals)
 
 
 @dataclass(frozen=True)
@@ -58,23 +75,26 @@ class Prints:
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return Prints(*map(np.concatenate, columns))
 
-    def means(self, labels: Labels) -> tuple[Floats, Floats]:
-        """The mean row and the total weight of each label. None up to the highest may be unused."""
+    def means(self, labels: Labels) -> Means:
+        """Of each label. None up to the highest may be unused."""
         shares = (labels == np.arange(labels.max() + 1)[:, None]) * self.weights
         totals = shares.sum(axis=1)
-        return shares @ self.rows / totals[:, None], totals
+        return Means(shares @ self.rows / totals[:, None], totals)
 
 
 def voice_prints(frames: Frames, first_piece: int = 0) -> Prints:
     """The prints of each whole piece of speech in `frames`."""
-    found = piece_features(frames, first_piece)
+    return projected(piece_features(frames, first_piece))
+
+
+def projected(features: Prints) -> Prints:
     mean, matrix = _projection()
-    rows = np.hstack(((found.rows - mean) @ matrix, found.rows[:, -1:]))
-    return Prints(found.places, rows, found.weights, found.is_at_pause)
+    rows = np.hstack(((features.rows - mean) @ matrix, features.rows[:, EFFORT_FEATURES]))
+    return Prints(features.places, rows, features.weights, features.is_at_pause)
 
 
 def piece_features(frames: Frames, first_piece: int = 0) -> Prints:
-    """What the projection is learned from and applied to. The last column is the log pitch."""
+    """What the projection is learned from and applied to."""
     pieces = frames[: len(frames) - len(frames) % PIECE_FRAMES].reshape(-1, PIECE_FRAMES)
     speech = (pieces["speech"] >= SPEECH_AT).mean(axis=1, dtype=np.float32)
     voiced = (pieces["pitch_hz"] > 0).mean(axis=1, dtype=np.float32)
@@ -94,10 +114,6 @@ def piece_features(frames: Frames, first_piece: int = 0) -> Prints:
     return Prints(places + first_piece, np.hstack(columns), weights[places], speech[places] < 0.9)
 
 
-def unit(rows: Floats) -> Floats:
-    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + np.float32(1e-9))
-
-
 def _mean(values: Floats, weights: Floats) -> Floats:
     """(pieces, frames, width) to (pieces, width)."""
     return (weights[:, None] @ values)[:, 0] / weights.sum(axis=1, keepdims=True)
@@ -107,14 +123,19 @@ def _embeddings(pieces: Frames) -> Floats:
     bands_db = pieces["mfcc"] @ DCT.T
     bands_db -= bands_db.max(axis=(1, 2), keepdims=True)
     powers = np.exp(np.maximum(bands_db, -150) * np.float32(np.log(10) / 10))
-    batches = (powers[at : at + ENCODER_BATCH] for at in range(0, len(powers), ENCODER_BATCH))
-    return np.vstack([np.empty((0, EMBEDDING_WIDTH), np.float32), *map(encoder().run, batches)])
+    found = np.empty((len(pieces), SPECTRUM_FROM), np.float32)
+    encoder, network = graphs()
+    for at in range(0, len(pieces), ENCODER_BATCH):
+        batch = slice(at, at + ENCODER_BATCH)
+        found[batch, :EMBEDDING_WIDTH] = encoder.run(powers[batch])
+        found[batch, EMBEDDING_WIDTH:] = network.run(bands_db[batch])
+    return found
 
 
 @cache
-def encoder() -> Graph:
-    """(pieces, frames, 80) band powers at any level to (pieces, 256) of unit length."""
-    return Graph(ENCODER_FILE.read_bytes())
+def graphs() -> tuple[Graph, Graph]:
+    """The speaker encoder, which takes band powers, and the network, which takes them in dB."""
+    return Graph(ENCODER_FILE.read_bytes()), Graph(NETWORK_FILE.read_bytes())
 
 
 @cache

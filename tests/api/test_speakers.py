@@ -119,17 +119,21 @@ def test_each_recording_gets_its_own_turns(tmp_path):
 def test_counts_and_names(tmp_path, speech):
     baselines.save("ada", analyse(speech))
     assert choose_voices(None) is None
-    assert [choose_voices(given).count for given in (2, " 3", "Auto")] == [2, 3, None]
-    for voices in (choose_voices("ada, "), choose_voices(["ada"]), read(tmp_path, "a.rttm", RTTM)):
+    assert [choose_voices(given).count for given in (2, "3: ada", "Auto")] == [2, 3, None]
+    for voices in (
+        *map(choose_voices, ("ada, ", ["ada"], "3:ada")),
+        read(tmp_path, "a.rttm", RTTM),
+    ):
         assert [each.name for each in voices.enrolled] == ["ada"]
 
 
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        *[((count,), "from 1 to 16") for count in (0, "0", "-2", "2.5", "100", True)],
+        *[((count,), "from 1 to 16") for count in (0, "0", "-2", "2.5", "100", True, "ada:2")],
         (("",), "needs a count"),
         (("ada,ada",), "ada twice"),
+        (("1:ada,bo",), "counts 1 but names 2"),
         (("ada",), "no baseline for ada"),
         ((2, "a.rttm"), "leave out --voices"),
         ((2, None, "ada"), "--voices ada"),

@@ -35,8 +35,7 @@ def talk(speech):
 
 @pytest.fixture(scope="module")
 def enrolled(speech):
-    """From the end of the clip, which the conversation leaves out."""
-    voices = two_voices(speech[-80_000:])
+    voices = two_voices(speech)
     return {name: Baseline(name, analyse(samples)) for name, samples in voices.items()}
 
 
@@ -103,6 +102,21 @@ def test_a_stranger_gets_no_name(talk, models, enrolled, run):
     named = [each for each in only(Utterance, messages) if each.speaker == "bo"]
     assert share_right(named, turns, {"bo": "bo"}) > 0.9
     assert {x.baseline for x in only(Prosody, messages) if x.speaker != "bo"} == {None}
+
+
+@pytest.mark.parametrize("run", [in_file, live])
+def test_nor_the_name_of_someone_absent(speech, models, enrolled, run):
+    messages = run([analyse(speech)], models, Voices(enrolled=(enrolled["bo"],)))
+    assert {each.speaker for each in messages} == {"s1"}
+
+
+@pytest.mark.parametrize("run", [in_file, live])
+def test_with_a_count_that_leaves_no_stranger_a_short_enrolment_will_do(speech, talk, models, run):
+    voices = two_voices(speech[-80_000:])  # which the conversation leaves out
+    short = tuple(Baseline(name, analyse(samples)) for name, samples in voices.items())
+    found = only(Utterance, run([talk[0]], models, Voices(2, short)))
+    assert {each.speaker for each in found} == {"ada", "bo"}
+    assert share_right(found, talk[1], {"ada": "ada", "bo": "bo"}) > 0.8
 
 
 @pytest.mark.parametrize("run", [in_file, live])

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import FRAME
 from streamload.voices import clustering, offline
-from streamload.voices.prints import LOG_PITCH, Prints, voice_prints
+from streamload.voices.prints import LOG_PITCH, TILT, Prints, voice_prints
 from streamload.voices.roster import Roster
 
 
 def made_up(truth, rng):
     centres = rng.normal(0, 1, (truth.max() + 1, LOG_PITCH + 1))
     rows = (centres[truth] + rng.normal(0, 1.5, (len(truth), LOG_PITCH + 1))).astype(np.float32)
-    rows[:, LOG_PITCH] = 5
+    rows[:, TILT:] = 5
     size = len(truth)
     return Prints(np.arange(size), rows, np.ones(size, np.float32), np.zeros(size, bool))
 
@@ -52,7 +52,7 @@ def test_a_long_recording_is_labelled_whole_from_a_sample(monkeypatch):
     monkeypatch.setattr(offline, "MOST_EXCERPTS", 2)
     monkeypatch.setattr(offline, "PATH_PIECES", 700)
     truth = np.tile(np.arange(3), 50).repeat(14)
-    labels = offline._speakers(made_up(truth, np.random.default_rng(0)), Roster())
+    labels = offline.speakers(made_up(truth, np.random.default_rng(0)), Roster())
     assert is_same_partition(labels, truth)
 
 

@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -11,15 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import oaconvolve
 
+from streamload import paths
 from streamload.audio.files import read
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import RATE_HZ, STEP_SAMPLES, Floats
 from streamload_tools.extraction.augment import Rng
+from streamload_tools.extraction.cache import cached, digest, file_digest
 
 TURN_S = (1.0, 6.0)
+RESTING = ("neutral", "calm")
 LEVEL = 0.05  # of each speaker, so that loudness gives nobody away
 HISS = 3e-4
 NOBODY = -1
+# Voice prints are learned from these corpora. One development speaker in so many is held out.
+HELD_OUT_EVERY = {"crema-d": 4, "bangla": 3, "emodb": 2, "librispeech": 3, "speechocean": 4}
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ def rows(corpus: Path, *, test: bool) -> list[dict[str, str]]:
 
 
 def _is_test(corpus: str, row: dict[str, str]) -> bool:
-    if corpus == "crema-d":
+    if corpus in ("crema-d", "bangla"):
         return row["fold"] == "1"
     return corpus == "ravdess" or row.get("split") == "test"
 
@@ -50,20 +54,42 @@ def speakers(corpus: Path, *, test: bool) -> list[list[Clip]]:
     return [list(own) for _, own in groupby(clips, key=lambda clip: clip.speaker)]
 
 
+def development_speakers(corpus: Path, *, held_out: bool) -> list[list[Clip]]:
+    """Those whom voice prints are learned from, or the rest, who show how far to trust them."""
+    every = HELD_OUT_EVERY.get(corpus.name, 1)
+    everyone = speakers(corpus, test=False)
+    return [own for index, own in enumerate(everyone) if (index % every == 0) == held_out]
+
+
 def rooms(corpora: Path, *, test: bool) -> list[Floats]:
     """Impulse responses that begin with the direct sound, so that they delay nothing."""
     found = [read(corpora / "rooms" / row["file"]) for row in rows(corpora / "rooms", test=test)]
     return [room[max(0, int(np.abs(room).argmax()) - 16) :] for room in found]
 
 
-@lru_cache(maxsize=2000)
 def spoken(clip: Clip) -> Floats:
     """The clip without the silence at its ends."""
-    samples = read(clip.path)
-    speech = np.flatnonzero(analyse(samples)["speech"] >= 0.5)
-    if not len(speech):
-        return samples[:0]
-    return samples[max(0, speech[0] - 5) * STEP_SAMPLES : speech[-1] * STEP_SAMPLES]
+
+    def trimmed() -> Floats:
+        samples = read(clip.path)
+        speech = np.flatnonzero(analyse(samples)["speech"] >= 0.5)
+        if not len(speech):
+            return samples[:0]
+        return samples[max(0, speech[0] - 5) * STEP_SAMPLES : speech[-1] * STEP_SAMPLES]
+
+    return cached(paths.cache_dir(), digest("spoken", file_digest(clip.path)), trimmed)
+
+
+def shuffled(clips: Sequence[Clip], rng: Rng) -> list[Clip]:
+    return [clips[index] for index in rng.permutation(len(clips))]
+
+
+def split_for_enrolment(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """The clips at rest, or a third if that is all or none of them, and the others."""
+    resting = [clip for clip in clips if clip.emotion in RESTING]
+    if len(resting) in (0, len(clips)):
+        resting = list(clips[: len(clips) // 3])
+    return resting, [clip for clip in clips if clip not in resting]
 
 
 def talk(clips: Sequence[Clip], most_s: float) -> Floats:

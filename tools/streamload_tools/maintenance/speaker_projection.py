@@ -14,32 +14,47 @@ import numpy as np
 import typer
 from scipy.linalg import eigh
 
+from streamload import paths
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import RATE_HZ, STEP_SAMPLES, Floats
 from streamload.progress import track
 from streamload.voices.clustering import renumbered
 from streamload.voices.prints import (
     EMBEDDING_WIDTH,
+    ENCODER_FILE,
+    NETWORK_FILE,
     PIECE_FRAMES,
     PROJECTION_FILE,
+    SPECTRUM_FROM,
     WIDTH,
+    Labels,
     Prints,
     piece_features,
 )
 from streamload_tools.extraction.augment import Acoustics, Rng, at_speed, microphone
-from streamload_tools.extraction.conversations import Clip, recorded, rooms, speakers, spoken
+from streamload_tools.extraction.cache import cached, digest, file_digest, front_end_digest
+from streamload_tools.extraction.conversations import (
+    Clip,
+    development_speakers,
+    recorded,
+    rooms,
+    shuffled,
+    spoken,
+)
+from streamload_tools.maintenance.speaker_sessions import repitched, some_room
 
-CLIPS = {"crema-d": 36, "emodb": 50, "librispeech": 10, "speechocean": 8}  # of each speaker
-EMOTION_WEIGHTS = {"emodb": 4}  # its few actors change their voices most
+CLIPS = {"crema-d": 30, "bangla": 24, "emodb": 50, "librispeech": 8, "speechocean": 6}  # a speaker
+EMOTION_WEIGHTS = {"emodb": 6}  # its few actors change their voices most
 SPEEDS = (1, 0.9, 1.1)  # each makes another speaker
-ROOM_SHARE = 0.75
+ROOM_SHARE, MICROPHONE_SHARE = 0.75, 0.5
 SPAN_PIECES = 6
 LEAST_EMOTION_WEIGHT = 8
-ROOM_TEST_S, ROOM_TESTS = 5, 5
-# Each use of a room scales it anew. Otherwise the projection learns the few rooms' own resonances.
-ROOM_SCALES = (0.65, 1.5)
-MICROPHONE_SHARE = 0.5
+TEST_S, ROOM_TESTS, RAISED_PITCH = 5, 4, 1.4
 SPECTRUM_RIDGE = 0.03
+SPECTRUM_WEIGHT, NETWORK_WEIGHT = 0.6, 1.4  # against the encoder
+
+ENCODER = np.arange(EMBEDDING_WIDTH)
+HERE, ANYWHERE = np.arange(EMBEDDING_WIDTH, SPECTRUM_FROM).reshape(2, WIDTH)
 
 
 @dataclass
@@ -50,6 +65,7 @@ class Scatter:
     words: list[Floats] = field(default_factory=list)
     emotions: list[Floats] = field(default_factory=list)
     rooms: list[Floats] = field(default_factory=list)
+    pitches: list[Floats] = field(default_factory=list)
 
     def add_speaker(self, found: Prints, emotions: Sequence[str], emotion_weight: int) -> None:
         self.speakers.append(mean := _mean(found))
@@ -58,23 +74,59 @@ class Scatter:
         if len(means) > 1:
             self.emotions += [means[totals > LEAST_EMOTION_WEIGHT] - mean] * emotion_weight
 
-    def add_rooms(self, versions: Sequence[Prints]) -> None:
-        means = np.stack([_mean(found) for found in versions if len(found)])
-        self.rooms.append(means - means.mean(axis=0))
+    def projection(self) -> Floats:
+        """(features, PARTS * WIDTH)."""
+        spectrum = np.arange(SPECTRUM_FROM, len(self.speakers[0]))
+        by_encoder = self.discriminants(ENCODER, emotion=2, room=0, ridge=1)
+        by_spectrum = self.discriminants(spectrum, emotion=2, room=0, ridge=1)
+        by_both = self.discriminants(np.r_[ENCODER, spectrum], emotion=4, room=3, ridge=0.5)
+        here, anywhere = self.scaled(HERE, by_encoder), self.scaled(ANYWHERE, by_both)
+        return np.hstack((by_encoder, SPECTRUM_WEIGHT * by_spectrum, here, by_both, anywhere))
 
-    def discriminants(self, columns: slice, emotion: float, room: float, ridge: float) -> Floats:
+    def discriminants(self, columns: Labels, emotion: float, room: float, ridge: float) -> Floats:
         """(features, WIDTH), each scaled by how much of its variance is the speaker's."""
-        words, emotions, places = (
-            _second_moment(np.vstack(rows)) for rows in (self.words, self.emotions, self.rooms)
+        words, emotions, places, pitches = (
+            _second_moment(np.vstack(rows))
+            for rows in (self.words, self.emotions, self.rooms, self.pitches)
         )
         ridges = SPECTRUM_RIDGE * np.diag(words)
-        ridges[:EMBEDDING_WIDTH] = ridge * np.diag(words)[:EMBEDDING_WIDTH].mean()
-        within = words + emotion * emotions + room * places + np.diag(ridges)
-        between = np.cov(self.speakers, rowvar=False)
-        ratios, vectors = eigh(between[columns, columns], within[columns, columns])
+        ridges[ENCODER] = ridge * np.diag(words)[ENCODER].mean()
+        within = words + emotion * emotions + pitches + room * places
+        between, chosen = np.cov(self.speakers, rowvar=False), np.ix_(columns, columns)
+        ratios, vectors = eigh(between[chosen], (within + np.diag(ridges))[chosen])
         ratios, matrix = ratios[-WIDTH:], np.zeros((len(words), WIDTH), np.float32)
         matrix[columns] = vectors[:, -WIDTH:] * np.sqrt(ratios / (1 + ratios))
         return matrix
+
+    def scaled(self, columns: Labels, like: Floats) -> Floats:
+        """The network has found its own directions, so they are only weighed against others."""
+        words = np.vstack(self.words)
+        matrix = np.eye(words.shape[1], dtype=np.float32)[:, columns]
+        return matrix * (NETWORK_WEIGHT * (words @ like).std() / (words @ matrix).std())
+
+
+def features_of(samples: Floats) -> Prints:
+    """`piece_features`, kept in the cache."""
+
+    def table() -> Floats:
+        found = piece_features(analyse(samples))
+        columns = found.places, found.weights, found.is_at_pause, found.rows
+        return np.column_stack(columns).astype(np.float32)
+
+    key = digest(front_end_digest(), *map(file_digest, (ENCODER_FILE, NETWORK_FILE)), samples)
+    kept = cached(paths.cache_dir(), key, table)
+    return Prints(kept[:, 0].astype(np.intp), kept[:, 3:], kept[:, 1], kept[:, 2] > 0)
+
+
+def some_place(responses: Sequence[Floats], rng: Rng) -> Floats:
+    """The impulse response of a room, and often of a microphone."""
+    room = some_room(responses, rng)
+    return microphone(room, rng, Acoustics()) if rng.random() < MICROPHONE_SHARE else room
+
+
+def _departures(versions: Sequence[Prints]) -> Floats:
+    means = np.stack([_mean(found) for found in versions if len(found)])
+    return means - means.mean(axis=0)
 
 
 def _mean(found: Prints) -> Floats:
@@ -89,11 +141,8 @@ def _add(
     scatter: Scatter, clips: Sequence[Clip], weight: int, responses: Sequence[Floats], rng: Rng
 ) -> None:
     def features(samples: Floats, is_in_room: bool) -> Prints:
-        room = None
-        if is_in_room:
-            room = at_speed(responses[int(rng.integers(len(responses)))], rng.uniform(*ROOM_SCALES))
-            room = microphone(room, rng, Acoustics()) if rng.random() < MICROPHONE_SHARE else room
-        return piece_features(analyse(recorded(samples, room, rng)))
+        room = some_place(responses, rng) if is_in_room else None
+        return features_of(recorded(samples, room, rng))
 
     said = [spoken(clip) for clip in clips]
     samples, ends = np.concatenate(said), np.cumsum([len(each) for each in said])
@@ -102,24 +151,31 @@ def _add(
         middles = (found.places + 0.5) * PIECE_FRAMES * STEP_SAMPLES * speed
         emotions = [clips[index].emotion for index in np.searchsorted(ends, middles)]
         scatter.add_speaker(found, emotions, weight)
-    opening = samples[: ROOM_TEST_S * RATE_HZ]
-    scatter.add_rooms([features(opening, test > 0) for test in range(ROOM_TESTS)])
+    opening = samples[: TEST_S * RATE_HZ]
+    versions = [features(opening, test > 0) for test in range(ROOM_TESTS)]
+    scatter.rooms.append(_departures(versions))
+    raised = features(repitched(opening, RAISED_PITCH), False)
+    scatter.pitches.append(_departures([versions[0], raised]))
+
+
+def measured(corpora: Path) -> Scatter:
+    scatter, responses = Scatter(), rooms(corpora, test=False)
+    everyone = [
+        (name, own)
+        for name in CLIPS
+        for own in development_speakers(corpora / name, held_out=False)
+    ]
+    for seed, (name, own) in enumerate(track(everyone, "speakers", len(everyone))):
+        rng = np.random.default_rng(seed)
+        clips = shuffled(own, rng)[: CLIPS[name]]
+        _add(scatter, clips, EMOTION_WEIGHTS.get(name, 1), responses, rng)
+    return scatter
 
 
 def main(corpora: Path) -> None:
-    """It takes about three minutes on one core."""
-    scatter, responses = Scatter(), rooms(corpora, test=False)
-    everyone = [(name, own) for name in CLIPS for own in speakers(corpora / name, test=False)]
-    for seed, (name, own) in enumerate(track(everyone, "speakers", len(everyone))):
-        rng = np.random.default_rng(seed)
-        clips = [own[index] for index in rng.permutation(len(own))[: CLIPS[name]]]
-        _add(scatter, clips, EMOTION_WEIGHTS.get(name, 1), responses, rng)
-    parts = (
-        scatter.discriminants(slice(EMBEDDING_WIDTH), emotion=2, room=0, ridge=1),
-        scatter.discriminants(slice(EMBEDDING_WIDTH, None), emotion=2, room=0, ridge=1),
-        scatter.discriminants(slice(None), emotion=4, room=3, ridge=0.5),
-    )
-    np.savez(PROJECTION_FILE, mean=np.mean(scatter.speakers, axis=0), matrix=np.hstack(parts))
+    """It takes about two minutes on one core."""
+    scatter = measured(corpora)
+    np.savez(PROJECTION_FILE, mean=np.mean(scatter.speakers, axis=0), matrix=scatter.projection())
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ right person, so speech that no utterance covers counts as wrong.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -35,16 +36,18 @@ from streamload_tools.extraction.cache import cached, digest, file_digest
 from streamload_tools.extraction.conversations import (
     NOBODY,
     Clip,
+    development_speakers,
     recorded,
     rooms,
     rows,
+    shuffled,
     speakers,
+    split_for_enrolment,
     take_turns,
     talk,
 )
 
 READ, EMOTIONAL = ("librispeech", "speechocean"), ("crema-d", "ravdess")
-RESTING = ("neutral", "calm")
 TALK_S, ENROLMENT_S, MONOLOGUE_S = 35, 15, 90
 LONGEST_GAP_S = 0.6
 
@@ -76,30 +79,25 @@ class Benchmark:
         _print(f"two voices, {corpus}", self._runs, shares)
 
     def enrolled(self, corpus: str, *, same_room: bool) -> None:
-        """With only the first person enrolled, the second is a stranger."""
-        shares = []
-        for people, room, gap_s in self._draws(corpus, 2):
-            place, enrolled, rest = room if same_room else None, [], []
-            for number, clips in enumerate(people):
-                resting = [clip for clip in clips if clip.emotion in RESTING]
-                if len(resting) == len(clips):
-                    resting = clips[: len(clips) // 3]
-                samples = recorded(talk(resting, ENROLMENT_S), place, self._rng)
-                enrolled.append(Baseline(str(number), analyse(samples)))
-                rest.append([clip for clip in clips if clip not in resting])
-            frames, truth = self._conversation(rest, room, gap_s)
-            own = []
-            for run in self._runs.values():
-                both, one = (
-                    _given(run([frames], Voices(enrolled=tuple(enrolled[:n]))), frames, truth)
-                    for n in (2, 1)
+        """A third person, or the second if only the first is enrolled, is a stranger."""
+        shares: defaultdict[str, list[list[float]]] = defaultdict(list)
+        for people, room, gap_s in self._draws(corpus, 3):
+            resting, rest = zip(*map(split_for_enrolment, people), strict=True)
+            both = tuple(self._baseline(n, resting[n], room if same_room else None) for n in (0, 1))
+            two, three = (self._conversation(rest[:n], room, gap_s) for n in (2, 3))
+            for title, voices, (frames, truth) in (
+                ("2:ada,bo", Voices(2, both), two),
+                ("ada,bo", Voices(None, both), two),
+                ("ada and a stranger", Voices(None, both[:1]), two),
+                ("ada,bo and a stranger", Voices(None, both), three),
+            ):
+                given = (
+                    _given(run([frames], voices), frames, truth) for run in self._runs.values()
                 )
-                right = sum(both.get(str(n), [0, 0])[n] for n in (0, 1))
-                own += [right / np.sum(list(both.values()))]
-                own += [one.get("0", [0, 0])[1] / sum(counts[1] for counts in one.values())]
-            shares.append(own)
-        headings = [f"{run}{what}" for run in self._runs for what in ("", ", stranger named")]
-        _print(f"enrolled {'there' if same_room else 'elsewhere'}, {corpus}", headings, shares)
+                shares[title].append([x for each in given for x in _named(each, voices)])
+        headings = [f"{run}, {what}" for run in self._runs for what in ("right", "misnamed")]
+        for title, own in shares.items():
+            _print(f"{title}, {corpus}{'' if same_room else ', elsewhere'}", headings, own)
 
     def counts(self, corpus: str) -> None:
         counts = range(1, 5)
@@ -112,8 +110,8 @@ class Benchmark:
     def one_person(self, corpus: str) -> None:
         """Each speaker goes through their emotions one after another."""
         stays = []
-        for index, clips in enumerate(speakers(self._corpora / corpus, test=self._test)):
-            chosen = sorted(self._shuffled(clips)[:42], key=lambda clip: clip.emotion)
+        for index, clips in enumerate(self._speakers(corpus)):
+            chosen = sorted(shuffled(clips, self._rng)[:42], key=lambda clip: clip.emotion)
             room = self._rooms[index % len(self._rooms)]
             frames = analyse(recorded(talk(chosen, MONOLOGUE_S), room, self._rng))
             given = _given(self.live([frames], Voices()), frames, np.zeros(len(frames), int))
@@ -168,14 +166,21 @@ class Benchmark:
         return frames, truth[1 : len(frames) + 1]  # a frame's middle is a step after its start
 
     def _draws(self, corpus: str, count: int) -> Iterator[tuple[list[list[Clip]], Floats, float]]:
-        everyone = speakers(self._corpora / corpus, test=self._test)
+        everyone = self._speakers(corpus)
         for repeat in range(self._repeats):
-            people = [self._shuffled(everyone[n]) for n in self._rng.permutation(len(everyone))]
+            people = [
+                shuffled(everyone[n], self._rng) for n in self._rng.permutation(len(everyone))
+            ]
             room = self._rooms[self._rng.integers(len(self._rooms))]
             yield people[:count], room, LONGEST_GAP_S * (repeat % 2)
 
-    def _shuffled(self, clips: Sequence[Clip]) -> list[Clip]:
-        return [clips[index] for index in self._rng.permutation(len(clips))]
+    def _speakers(self, corpus: str) -> list[list[Clip]]:
+        if self._test:
+            return speakers(self._corpora / corpus, test=True)
+        return development_speakers(self._corpora / corpus, held_out=True)
+
+    def _baseline(self, person: int, clips: Sequence[Clip], room: Floats | None) -> Baseline:
+        return Baseline(str(person), analyse(recorded(talk(clips, ENROLMENT_S), room, self._rng)))
 
 
 def _call_turns(folder: Path, row: dict[str, str]) -> NDArray[np.float64]:
@@ -202,6 +207,15 @@ def _given(messages: Iterable[Message], frames: Frames, truth: Truth) -> dict[st
     }
 
 
+def _named(given: dict[str, Truth], voices: Voices) -> tuple[float, float]:
+    """The share of enrolled people's speech that has their own name, and of the last person's that
+    has someone else's. If there is a stranger, they are the last."""
+    counts = np.array([given.get(each.name, 0 * sum(given.values())) for each in voices.enrolled])
+    spoken = np.sum(list(given.values()), axis=0)
+    last = len(spoken) - 1
+    return counts.trace() / spoken[: len(counts)].sum(), counts[:last, last].sum() / spoken[last]
+
+
 def _share_right(messages: Iterable[Message], frames: Frames, truth: Truth) -> float:
     """With anonymous ids matched to people one to one, in the best way."""
     given = _given(messages, frames, truth)
@@ -220,14 +234,14 @@ def _cpu_s(
 def _print(title: str, headings: Iterable[str], shares: ArrayLike) -> None:
     means = np.asarray(shares).mean(axis=0)
     cells = (f"{heading}: {mean:.1%}" for heading, mean in zip(headings, means, strict=True))
-    print(f"{title:<36}{';  '.join(cells)}", flush=True)
+    print(f"{title:<44}{';  '.join(cells)}", flush=True)
 
 
 @threadpool_limits.wrap(limits=1)
 def main(corpora: Path, repeats: int = 12, development: bool = False) -> None:
-    """With --development, it uses the speakers that the projection was learned from."""
+    """With --development, it uses the speakers that the judges were fitted to, and nEMO's."""
     benchmark = Benchmark(corpora, repeats, test=not development)
-    emotional = EMOTIONAL[:1] if development else EMOTIONAL
+    emotional = (EMOTIONAL[0], "nemo") if development else EMOTIONAL
     for count in (1, 2):
         benchmark.cost(count)
     for corpus in (*READ, *emotional):
