@@ -65,7 +65,7 @@ DAEMON = CAPTURE | {
         list[str],
         MODELS,
         "[STREAM=]WHO",
-        "Tell people apart: a count, auto, or enrolled names such as ada,bo.",
+        "Tell people apart: a count, auto, enrolled names, or both as in 2:ada,bo.",
     ),
     "speaking_task": _flag(str, MODELS, "NAME", "Use the model trained for this speaking task."),
     "prior": _flag(str, MODELS, "ODDS", "everyday (the default), or even for acted speech."),

@@ -59,7 +59,7 @@ def predict(
         str | None,
         Option(
             metavar="N|auto|NAMES",
-            help="Tell the people on one channel apart: a count, auto, or enrolled names.",
+            help="Tell people apart: a count, auto, enrolled names, or both as in 2:ada,bo.",
         ),
     ] = None,
     turns: Annotated[

@@ -79,7 +79,7 @@ class Analyses:
         def work(files: list[Path], emit: uploads.Emit, warned: list[str]) -> None:
             if sum(each.size for each in list(self._kept.values())) > MOST_KEPT_BYTES:
                 raise InputError("no room is left for results: download some, and remove them")
-            applied = {speaker, *voices.split(",")}
+            applied = {speaker, *voices.rpartition(":")[2].split(",")}
             versions = {key: value for key, value in speakers.versions().items() if key in applied}
             analysed = _Analysed(Summary(name, speaker, voices, versions, warned))
             _analyse(files[0], self._analysis(speaker, voices), analysed, emit)
