@@ -54,15 +54,8 @@ def test_only_speech_is_kept(speech):
 
 def test_small_corpora_and_ordinary_speech_are_repeated():
     kinds = [("a", "big/1")] * 9 + [("a", "small/1"), (None, "read/1")]
-    assert epoch_rows([Clip(np.zeros(1), *kind) for kind in kinds]) == [
-        *range(9),
-        9,
-        9,
-        9,
-        9,
-        10,
-        10,
-    ]
+    rows = epoch_rows([Clip(np.zeros(1), *kind) for kind in kinds])
+    assert np.bincount(rows).tolist() == [1] * 9 + [3, 2]
 
 
 def test_a_recoloured_clip_takes_the_other_speakers_spectrum(speech):

@@ -19,12 +19,24 @@ def corpus(clips):
 ACTED = [(name, name, f"actor{n}") for n in range(6) for name in NAMES] * 10
 
 
+def nearest_class(targets, rows):
+    means = targets.features[:180].reshape(60, 3, -1).mean(axis=0)
+    return np.square(targets.features[rows, None] - means).sum(axis=2).argmin(axis=1).tolist()
+
+
 def test_a_readers_average_is_neutral_but_an_outburst_is_not():
     read = [("neutral", None, "reader")] * 39 + [("anger", None, "reader")]
     targets = make_targets(*corpus(ACTED + read), "neutral")
-    assert targets.probabilities[-40:].argmax(axis=1).tolist() == [1] * 39 + [0]
-    assert targets.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
-    assert targets.weights[-1] == 0 < targets.weights[0]
+    assert nearest_class(targets, slice(-40, None)) == [1] * 39 + [0]
+    assert targets.probabilities.sum(axis=1) == pytest.approx([1] * 180 + [0] * 40, abs=1e-5)
+
+
+def test_a_class_that_a_corpus_lacks_is_not_learned_against():
+    other = [(name, name, "other/actor") for name in ("anger", "anger", "neutral")] * 10
+    targets = make_targets(*corpus(ACTED + other), "neutral")
+    assert np.exp(targets.log_odds[0]) == pytest.approx([1, 1, 1], abs=0.001)
+    assert np.exp(targets.log_odds[-1]) == pytest.approx([1, 0.5, 0], abs=0.001)
+    assert not targets.probabilities[-30:, 2].any()
 
 
 def test_features_tell_the_class_and_not_the_voice():
@@ -41,5 +53,5 @@ def test_someone_who_is_only_ever_angry_stays_angry():
 
 def test_without_a_resting_label_ordinary_speech_teaches_no_class():
     targets = make_targets(*corpus(ACTED + [("neutral", None, "reader")] * 5), None)
-    assert not targets.weights[-5:].any()
+    assert not targets.probabilities[-5:].any()
     assert np.isfinite(targets.features).all()

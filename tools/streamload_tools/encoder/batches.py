@@ -21,15 +21,17 @@ from streamload_tools.extraction.augment import (
     at_speed,
     channel,
     microphone,
+    room,
     suppress,
 )
 
 BATCH_CLIPS = 32
 SCENES = (  # share, what alters the sound, and whether its noise is then suppressed
-    (0.1, None, False),
-    (0.2, microphone, True),
-    (0.1, channel, True),
-    (0.6, channel, False),
+    (0.1, (), False),
+    (0.15, (microphone,), True),
+    (0.2, (room, microphone), False),
+    (0.1, (channel,), True),
+    (0.45, (channel,), False),
 )
 RECOLOURED_SHARE = 0.5
 CUT_SHARE = 0.25  # live windows start and end anywhere in an utterance
@@ -74,8 +76,8 @@ def _frames(samples: np.ndarray) -> np.ndarray:
 
 
 def _altered(samples: Floats, frames: int, acoustics: Acoustics, rng: Rng) -> Floats:
-    _, alter, is_suppressed = SCENES[rng.choice(len(SCENES), p=[scene[0] for scene in SCENES])]
-    if alter:
+    _, steps, is_suppressed = SCENES[rng.choice(len(SCENES), p=[scene[0] for scene in SCENES])]
+    for alter in steps:
         samples = alter(samples, rng, acoustics)
     size = samples_for(frames)
     start = rng.integers(len(samples) - size, endpoint=True)

@@ -16,7 +16,7 @@ from streamload_tools.extraction.cache import cached, digest, front_end_digest
 SHORTEST_FRAMES = 40
 LONGEST_FRAMES = WINDOW_FRAMES * 4 // 3  # a little over a window leaves room for random crops
 SMALL_CORPUS_SHARE = 0.2  # of the labelled clips
-SMALL_CORPUS_REPEATS, ORDINARY_REPEATS = 4, 2  # in an epoch
+SMALL_CORPUS_REPEATS, ORDINARY_REPEATS = 3, 2  # in an epoch
 
 
 class Clip(NamedTuple):

@@ -26,7 +26,7 @@ class Student(nn.Module):
     def __init__(self, network: Network, targets: Targets) -> None:
         super().__init__()
         self.network = network
-        self._probabilities, self._weights, self._features = (
+        self._probabilities, self._log_odds, self._features = (
             torch.from_numpy(part).to(device()) for part in targets
         )
         self._sizes = [self._probabilities.shape[1], self._features.shape[1]]
@@ -51,9 +51,10 @@ class Student(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         inputs = (embed(self.network, batch.mels) - self.mean) / self.deviation
         logits, features = self.head(inputs).split(self._sizes, dim=1)
-        wrong = functional.cross_entropy(logits, self._probabilities[batch.rows], reduction="none")
+        logits = logits + self._log_odds[batch.rows]
+        wrong = functional.cross_entropy(logits, self._probabilities[batch.rows])
         unlike = functional.mse_loss(features, self._features[batch.rows])
-        return (wrong * self._weights[batch.rows]).mean() + FEATURE_WEIGHT * unlike
+        return wrong + FEATURE_WEIGHT * unlike
 
     def optimiser(self) -> torch.optim.AdamW:
         """Each group keeps its `peak` learning rate, for the schedule to scale."""

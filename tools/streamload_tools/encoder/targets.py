@@ -9,20 +9,20 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from streamload.frontend.frames import Floats
+from streamload_tools.encoder.holdout import corpus_of
+from streamload_tools.extraction.offsets import Indices, voice_offsets
 from streamload_tools.logistic import logistic_regression
 
 COMPONENTS = 256
 TEACHER_C = 0.003
 TEACHER_SHARE = 0.5  # of a labelled clip's target
 SMOOTHING = 0.1
-PRIOR_CLIPS = 2  # a speaker's offset is shrunk as if this many more clips had shown none
-
-Indices = NDArray[np.intp]
+LEAST_ODDS = 1e-4  # of a class that a corpus lacks
 
 
 class Targets(NamedTuple):
-    probabilities: Floats  # (clips, classes)
-    weights: Floats  # (clips,), on the probabilities only
+    probabilities: Floats  # (clips, classes); all 0 for ordinary speech
+    log_odds: Floats  # (clips, classes), in the clip's corpus: added to the student's logits
     features: Floats  # (clips, components), with a mean square of 1
 
 
@@ -36,41 +36,35 @@ def make_targets(
 
     Ordinary speech (label None) has only features to learn, with each reader's average moved to
     the resting class. A label would teach that its kind of recording is at rest whatever is said.
+    The student is told each corpus's odds, so it gains nothing by telling corpora apart.
     """
     names = sorted({label for label in labels if label is not None})
     is_labelled = np.array([label is not None for label in labels])
     resting = names.index(resting_label) if resting_label in names else len(names)
     classes = np.array([resting if label is None else names.index(label) for label in labels])
     voices = np.unique(speakers, return_inverse=True)[1]
-    features = without_voices(
-        scale(teacher_features.astype(np.float64)), classes, voices, is_labelled
-    )
+    features = scale(teacher_features.astype(np.float64))
+    features -= voice_offsets(features, classes, voices, is_labelled)[voices]
 
-    known = classes[is_labelled]
-    teacher = logistic_regression(TEACHER_C)
-    probabilities = teacher.fit(features[is_labelled], known).predict_proba(features)
+    known, heard = classes[is_labelled], features[is_labelled]
+    corpora = np.unique([corpus_of(speaker) for speaker in speakers], return_inverse=True)[1]
+    probabilities, log_odds = np.zeros((2, len(labels), len(names)))
+    odds = _odds(known, corpora[is_labelled], len(names))
+    log_odds[is_labelled] = np.log(odds + LEAST_ODDS)
+    taught = logistic_regression(TEACHER_C).fit(heard, known).predict_proba(heard)
     given = np.eye(len(names))[known] * (1 - SMOOTHING) + SMOOTHING / len(names)
-    probabilities[is_labelled] += (1 - TEACHER_SHARE) * (given - probabilities[is_labelled])
-    weights = np.zeros(len(labels))
-    weights[is_labelled] = len(known) / len(names) / np.bincount(known)[known]
-    parts = probabilities, weights, _condensed(features)
+    mixed = TEACHER_SHARE * taught + (1 - TEACHER_SHARE) * given
+    mixed *= odds > 0
+    probabilities[is_labelled] = mixed / mixed.sum(axis=1, keepdims=True)
+    parts = probabilities, log_odds, _condensed(features)
     return Targets(*(part.astype(np.float32) for part in parts))
 
 
-def without_voices(
-    features: NDArray, classes: Indices, voices: Indices, is_labelled: NDArray[np.bool_]
-) -> NDArray:
-    """Subtract from each voice how far, on average, its clips lie from their classes' means.
-
-    Unlike subtracting the voice's own mean, this leaves someone who was only ever angry angry.
-    """
-    residuals = features.copy()
-    for index in np.unique(classes[is_labelled]):
-        members = classes == index
-        residuals[members] -= features[members & is_labelled].mean(axis=0)
-    offsets = np.zeros((voices.max() + 1, features.shape[1]))
-    np.add.at(offsets, voices, residuals)
-    return features - (offsets / (np.bincount(voices)[:, None] + PRIOR_CLIPS))[voices]
+def _odds(classes: Indices, corpora: Indices, count: int) -> NDArray[np.float64]:
+    """For each labelled clip, how common the classes are in its own corpus."""
+    sizes = np.zeros((corpora.max() + 1, count))
+    np.add.at(sizes, (corpora, classes), 1)
+    return sizes[corpora] / sizes[corpora].max(axis=1, keepdims=True)
 
 
 def _condensed(features: NDArray) -> NDArray:
