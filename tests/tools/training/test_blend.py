@@ -17,9 +17,20 @@ def opinions(count, seed):
 
 @pytest.mark.parametrize(("clips", "most_underconfidence"), [(400, 0.1), (4000, 0.02)])
 def test_the_blend_beats_its_best_member_and_is_never_overconfident(clips, most_underconfidence):
-    blend = fit_blend(*opinions(clips, 0), clips=clips)
+    blend = fit_blend(*opinions(clips, 0), clips=clips, for_strangers=False)
     members, labels = opinions(8000, 1)
     blended = softmax(blend.logits(members))
     accuracy = (blended.argmax(axis=1) == labels).mean()
     assert accuracy > (members.argmax(axis=2) == labels[:, None]).mean(axis=0).max() + 0.08
     assert -0.02 < accuracy - blended.max(axis=1).mean() < most_underconfidence
+
+
+def test_a_blend_for_strangers_does_not_correct_how_the_members_lean_on_one_corpus():
+    members, labels = opinions(2000, 0)
+    leaning = softmax(np.log(members) + np.float32([1, 0, 0, 0]))
+    unsure = np.full((1, 7, 4), 0.25, np.float32)
+    at_home, abroad = (fit_blend(leaning, labels, 2000, for_strangers=x) for x in (False, True))
+    assert softmax(at_home.logits(unsure))[0, 0] < 0.15
+    assert softmax(abroad.logits(unsure))[0] == pytest.approx([0.25] * 4, abs=1e-4)
+    members, labels = opinions(8000, 1)
+    assert (abroad.logits(members).argmax(axis=1) == labels).mean() > 0.78

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from streamload.models.score import softmax
-from streamload_tools.training.decision import fit_thresholds
+from streamload_tools.method_b.projection import fit_projection
+from streamload_tools.training.decision import fit_novelty, fit_thresholds
 
 
 def labelled(effect, classes, seed, rows=300):
@@ -36,3 +37,12 @@ def test_guessing_the_commonest_label_earns_no_threshold():
     labels = (np.arange(200) % 10 == 0).astype(int)
     logits = np.tile([1.0, 0], (200, 1)) + np.random.default_rng(0).normal(0, 0.01, (200, 2))
     assert softmax(logits).max(axis=1).mean() < fit_thresholds(labels, logits, None).min()
+
+
+def test_a_sound_between_noise_and_speech_is_strange_but_new_speech_is_not():
+    speech, unheard, noise = np.random.default_rng(0).normal(size=(3, 1000, 8)).astype(np.float32)
+    projection = fit_projection(speech, seed=0)
+    novelty = fit_novelty(projection, speech, noise + np.float32(2.5))
+    nearer_speech = np.full((1, 8), 1.15, np.float32)
+    assert novelty.strangeness(projection.standardise(nearer_speech)) > 1
+    assert (novelty.strangeness(projection.standardise(unheard)) > 1).mean() < 0.01

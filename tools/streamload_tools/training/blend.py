@@ -1,5 +1,7 @@
 """Fitting the blend on the members' out-of-fold probabilities."""
 
+from functools import partial
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
@@ -13,13 +15,21 @@ from streamload_tools.training.windows import Indices
 MEMBER_PENALTY = 20.0
 MATRIX_PENALTY = 20_000.0
 BIAS_PENALTY = 30.0
+# Held-out speakers share their corpus's microphones, words and style of acting, and strangers do
+# not. On a corpus that was left out whole, logits are too large by about this factor.
+STRANGER_TEMPERATURE = 1.2
 
 
-def fit_blend(members: Floats, labels: Indices, clips: int) -> Blend:
-    """`members` is (windows, members, classes), from `clips` clips. Classes count equally."""
+def fit_blend(members: Floats, labels: Indices, clips: int, *, for_strangers: bool) -> Blend:
+    """`members` is (windows, members, classes), from `clips` clips. Classes count equally.
+
+    A blend `for_strangers` only weighs its members. Whatever else it could learn corrects how they
+    lean on these corpora, and they lean otherwise on the next.
+    """
     count, classes = members.shape[1:]
     inputs = Blend.inputs(members).astype(np.float64)
-    centred = inputs - inputs.mean(axis=0)
+    usual = inputs.mean(axis=0) * (not for_strangers)
+    centred = inputs - usual
     sizes = np.bincount(labels, minlength=classes)
     weights = clips / np.count_nonzero(sizes) / sizes[labels, None]
     truth = np.eye(classes)[labels]
@@ -40,21 +50,22 @@ def fit_blend(members: Floats, labels: Indices, clips: int) -> Blend:
         total = penalty @ parameters**2 / 2 - (weights * truth * logs).sum()
         return total / clips, (gradient + penalty * parameters) / clips
 
-    bounds = [(0, None)] * count + [(None, None)] * sum(parts[1:])
+    bounds = [(0, None)] * count + [(0, 0) if for_strangers else (None, None)] * sum(parts[1:])
     best = minimize(loss, np.zeros(sum(parts)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    matrix, bias = unfold(best)
-    return Blend(
-        matrix.astype(np.float32), (bias - inputs.mean(axis=0) @ matrix).astype(np.float32)
-    )
+    matrix, bias = unfold(best / STRANGER_TEMPERATURE if for_strangers else best)
+    return Blend(matrix.astype(np.float32), (bias - usual @ matrix).astype(np.float32))
 
 
-def blend_out_of_fold(members: Floats, labels: Indices, clips: int, folds: Indices) -> Floats:
+def blend_out_of_fold(
+    members: Floats, labels: Indices, clips: int, folds: Indices, *, for_strangers: bool
+) -> Floats:
     """Each window's logits, from a blend fitted on the other folds, if there are any."""
+    fit = partial(fit_blend, for_strangers=for_strangers)
     if len(set(folds)) == 1:
-        return fit_blend(members, labels, clips).logits(members)
+        return fit(members, labels, clips).logits(members)
     logits = np.zeros(members.shape[::2], np.float32)
     for fold in np.unique(folds):
         held = folds == fold
-        blend = fit_blend(members[~held], labels[~held], max(1, round(clips * (~held).mean())))
+        blend = fit(members[~held], labels[~held], max(1, round(clips * (~held).mean())))
         logits[held] = blend.logits(members[held])
     return logits

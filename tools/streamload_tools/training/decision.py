@@ -14,6 +14,7 @@ RESTING_ODDS = 2.0  # real speech is at rest far more often than a balanced corp
 BASELINE_CLIPS = 6  # about 15 s
 DISTANCE_MARGIN = 1.3  # other rooms and languages are far off too, and should get a label
 SPEECH_TAKEN_FOR_NOISE = 0.003
+LEAST_NOISE_LOG_ODDS = -2.0  # the voices of strangers need room too
 
 
 def fit_decision(clips: Windows, logits: Floats, resting: int | None, seed: int) -> Decision:
@@ -85,6 +86,8 @@ def fit_novelty(projection: Projection, speech: Floats, noise: Floats | None) ->
     rows = np.concatenate((standardised, projection.standardise(noise)))
     is_noise = np.arange(len(rows)) >= len(speech)
     detector = logistic_regression(0.01).fit(rows, is_noise)
-    # Never let it cost more than a sliver of real speech.
-    excess = np.quantile(detector.decision_function(standardised), 1 - SPEECH_TAKEN_FOR_NOISE)
-    return Novelty(limit, detector.coef_[0], detector.intercept_[0] - max(excess, 0))
+    # Whatever passes the speech gate is more like a voice than the noises learned here, so the
+    # boundary lies as close to speech as it can without costing more than a sliver of it.
+    edge = np.quantile(detector.decision_function(standardised), 1 - SPEECH_TAKEN_FOR_NOISE)
+    bias = detector.intercept_[0] - max(edge, LEAST_NOISE_LOG_ODDS)
+    return Novelty(limit, detector.coef_[0], bias)

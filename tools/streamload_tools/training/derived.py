@@ -11,6 +11,7 @@ from streamload_tools.training.splits import InnerFolds
 from streamload_tools.training.windows import Mask, Windows
 
 # Probabilities place a clip among the labels, and a regression tells a strong take from a mild one.
+# This share is for the value that it fits best. Others, such as valence, lean on it less.
 REGRESSION_SHARE = 0.6
 PENALTY = 0.008  # as a share of the components' whole variance
 FEW_CLIPS = 1200  # with fewer, the penalty grows in proportion
@@ -41,8 +42,10 @@ def fit_derivation(
 
     # Each part gets its share of the spread, and their sum spreads as the labels do.
     clips = scored.in_result
-    by_regression = REGRESSION_SHARE / _spread(regressed[clips])
-    by_place = (1 - REGRESSION_SHARE) / _spread(placed[clips])
+    explained = _explained(regressed[clips], coordinates.of_labels[scored.labels[clips]])
+    share = REGRESSION_SHARE * explained / explained.max()
+    by_regression = share / _spread(regressed[clips])
+    by_place = (1 - share) / _spread(placed[clips])
     mixed = by_regression * regressed + by_place * placed
     gain = GAIN * coordinates.of_labels.std(axis=0) / _spread(mixed[clips])
 
@@ -88,6 +91,12 @@ def _corpus_means(rows: Floats, windows: Windows, among: Mask) -> Floats:
     is_used, corpora = among & windows.is_plain, windows.of_rows("corpus")
     means = [rows[is_used & (corpora == each)].mean(axis=0) for each in np.unique(corpora[is_used])]
     return np.array(means, np.float32).reshape(-1, rows.shape[1])
+
+
+def _explained(values: Floats, wanted: Floats) -> Floats:
+    """The squared correlation of each column, never quite 0."""
+    covariance = ((values - values.mean(axis=0)) * wanted).mean(axis=0)
+    return np.square(covariance.clip(0) / (_spread(values) * _spread(wanted))) + np.float32(1e-4)
 
 
 def _spread(values: Floats) -> Floats:

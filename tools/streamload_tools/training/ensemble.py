@@ -13,7 +13,6 @@ from streamload.models import method_a
 from streamload.models.ensemble import Ensemble
 from streamload.models.heads import LabelHead
 from streamload.models.score import softmax
-from streamload.models.stages import Blend
 from streamload.onnx_session import Graph
 from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
@@ -34,9 +33,8 @@ from streamload_tools.training.windows import Indices, Mask, Windows
 
 MOST_EXTRA_WINDOWS = 5000  # live and altered windows to validate on, beside each clip's result
 MOST_ORDINARY_WINDOWS = 4000
-# Held-out speakers share their corpus's microphones, words and style of acting, and strangers do
-# not. On a corpus that was left out whole, logits are too large by about this factor.
-STRANGER_TEMPERATURE = 1.2
+# A stranger's changes look smaller than those that were learned, so too many would pass for rest.
+STRANGERS_REST_LOG_ODDS = -0.65
 
 
 @dataclass(frozen=True)
@@ -134,6 +132,7 @@ def _fit_classifiers(
     """Method B's members, blended with what method A said and without it."""
     scored, (grids, fold_of) = windows[inner.is_scored], _try_grids(windows, inner, seed)
     labelled, resting = ~scored.is_ordinary, goal.resting
+    has_ordinary = not labelled.all()
     held, held_grids = scored[labelled], {name: grid[labelled] for name, grid in grids.items()}
     best = {name: _best_setting(held, grid) for name, grid in held_grids.items()}
     settings = {name: MEMBERS[name].grid[index] for name, index in best.items()}
@@ -152,17 +151,18 @@ def _fit_classifiers(
     novelty = fit_novelty(projection, training.features, noise)
 
     def blended(said: Floats) -> tuple[Ensemble, Floats]:
-        count = len(set(held.clips))
-        temperature = np.float32(STRANGER_TEMPERATURE if scored.is_ordinary.any() else 1)
-        logits = blend_out_of_fold(said[labelled], held.labels, count, fold_of[labelled])
-        clips, logits = held.by_clip(logits / temperature)
-        blend = fit_blend(said[labelled], held.labels, count)
-        blend = Blend(blend.weights / temperature, blend.bias / temperature)
+        given = said[labelled], held.labels, len(set(held.clips))
+        blend = fit_blend(*given, for_strangers=has_ordinary)
+        logits = blend_out_of_fold(*given, fold_of[labelled], for_strangers=has_ordinary)
+        if has_ordinary and goal.baseline_share:
+            blend.bias[resting] += STRANGERS_REST_LOG_ODDS
+            logits[:, resting] += STRANGERS_REST_LOG_ODDS
+        clips, logits = held.by_clip(logits)
         decision = fit_decision(clips, logits, resting, seed)
         if goal.baseline_share == 1 and resting is not None:
             decision = for_changes(decision, logits[clips.labels == resting], resting)
         prior = own_prior(training.labels[training.in_result], decision.thresholds)
-        if resting is not None and scored.is_ordinary.any():
+        if resting is not None and has_ordinary:
             corpora = scored[~labelled].of_rows("corpus")
             prior = everyday_prior(
                 blend.logits(said[~labelled]), corpora, resting, is_relative=goal.baseline_share > 0

@@ -12,6 +12,7 @@ from streamload_tools.method_a import Selection
 from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.member import Member, Setting, Trained
 from streamload_tools.method_b.projection import fit_projection
+from streamload_tools.training.voice_swap import with_voices_swapped
 from streamload_tools.training.windows import Indices, Windows
 
 ORDINARY_SHARE = 0.03  # unlabelled speech, as a share of the resting label's own windows
@@ -40,7 +41,7 @@ def try_hmms(training: Windows, held: Windows, selection: Selection, seed: int) 
 
 def for_classifiers(windows: Windows, seed: int) -> tuple[Floats, Indices]:
     """The features and labels that method B learns from."""
-    kept = _with_little_ordinary(windows, seed)
+    kept = _with_little_ordinary(with_voices_swapped(windows, seed), seed)
     return kept.features, kept.labels
 
 
