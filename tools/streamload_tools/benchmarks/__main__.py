@@ -70,6 +70,10 @@ def compare_live(speech: Floats) -> daemon.Cost:
     print(f"one live prediction    {1000 * own_s:.2f} ms")
     for name, cost_s in zip(others, theirs_s, strict=True):
         print(f"  {name:<21}{1000 * cost_s:.1f} ms, {cost_s / own_s:.1f} times as much")
+    alone_s = daemon.live_cost(speech, streams=1).each_s
+    print(f"of a stream alone      {1000 * alone_s:.2f} ms")
+    for name, cost_s in zip(others, theirs_s, strict=True):
+        print(f"  {name:<21}{cost_s / alone_s:.1f} times as much")
     return own
 
 
