@@ -13,12 +13,12 @@ from streamload_tools.metrics import uar
 
 # From `streamload predict streamload/assets/demo.opus --json`.
 DEMO_PROBABILITIES = {
-    "anger": 0.146,
-    "disgust": 0.008,
-    "fear": 0.017,
-    "happiness": 0.043,
-    "neutral": 0.777,
-    "sadness": 0.008,
+    "anger": 0.131,
+    "disgust": 0.006,
+    "fear": 0.010,
+    "happiness": 0.045,
+    "neutral": 0.802,
+    "sadness": 0.005,
 }
 LEAST_UAR = 0.62  # a sound retraining moves the sample's score by a few points
 

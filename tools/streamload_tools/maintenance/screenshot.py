@@ -40,7 +40,7 @@ def main(picture: Path) -> None:
             [*STREAMLOAD, "dashboard", "--port", "0"], stdout=subprocess.PIPE, text=True
         )
         daemon = subprocess.Popen(
-            [*STREAMLOAD, "run", "--quiet", "--source", clip, "--voices", ",".join(SPEEDS)]
+            [*STREAMLOAD, "run", "--quiet", "--source", clip, "--voices", "2:" + ",".join(SPEEDS)]
         )
         for process in (dashboard, daemon):
             stack.enter_context(process)
