@@ -55,23 +55,23 @@ def classify(
     """
     results: list[Result] = []
     measured: list[Prosody] = []
-    with _read(chunks, name, voices) as heard:
-        envelopes, end_s = Envelopes(name), seconds(len(heard.is_spoken))
-        for speaker in dict.fromkeys(turn.speaker for turn in sorted(heard.talk)):
-            own, baseline = heard.own_turns(speaker), voices.baseline(speaker)
-            talk = [turn for turn in heard.talk if turn.speaker == speaker]
-            about = {**_extent(talk, speaker), **turn_taking(heard.talk, speaker)}
+    with _read(chunks, name, voices) as recorded:
+        envelopes, end_s = Envelopes(name), seconds(len(recorded.is_spoken))
+        for speaker in dict.fromkeys(turn.speaker for turn in sorted(recorded.talk)):
+            own, baseline = recorded.own_turns(speaker), voices.baseline(speaker)
+            talk = [turn for turn in recorded.talk if turn.speaker == speaker]
+            about = {**_extent(talk, speaker), **turn_taking(recorded.talk, speaker)}
             for result in recording.classify(
-                heard.chunks(own), models, name=name, baseline=baseline, prefetcher=prefetcher
+                recorded.chunks(own), models, name=name, baseline=baseline, prefetcher=prefetcher
             ):
                 stamp = envelopes.stamp(result.task, end_s)
                 results.append(structs.replace(result, **stamp, **about))
             for part in (_parts(own) or [[]]) if with_prosody else ():
-                turns = [np.concatenate(list(heard.chunks([turn]))) for turn in part]
+                turns = [np.concatenate(list(recorded.chunks([turn]))) for turn in part]
                 report = prosody.of_recording(turns, 0, baseline, envelopes.stamp("", end_s))
                 measured.append(structs.replace(report, **_extent(part or talk, speaker)))
         if not results:
-            results = recording.classify(heard.chunks([]), models, name=name)
+            results = recording.classify(recorded.chunks([]), models, name=name)
             results = [structs.replace(each, time=end_s, end_s=end_s) for each in results]
     return [*results, *measured]
 
@@ -86,11 +86,11 @@ def timeline(
     prefetcher: Prefetcher = no_threads,
 ) -> Iterator[Message]:
     """The messages of a live stream that knew each turn as it began."""
-    with _read(chunks, name, voices) as heard:
-        labeller = KnownTurns(heard.turns)
+    with _read(chunks, name, voices) as recorded:
+        labeller = KnownTurns(recorded.turns)
         stream = Stream(name, models, voices=voices, labeller=labeller, episodes=episodes)
-        whole = Turn(0, len(heard.is_spoken), "")
-        yield from recording.played(heard.chunks([whole]), stream, prefetcher=prefetcher)
+        whole = Turn(0, len(recorded.is_spoken), "")
+        yield from recording.played(recorded.chunks([whole]), stream, prefetcher=prefetcher)
 
 
 class _Conversation:

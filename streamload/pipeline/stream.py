@@ -88,12 +88,12 @@ class Stream:
         self._pushed += len(frames)
         self._first_frame_time = time - seconds(self._pushed)
         parts = self._labeller.push(frames) if self._labeller else [(None, frames)]
-        messages = list(self.episodes.follow((yield from self._hear(parts, ahead))))
+        messages = list(self.episodes.follow((yield from self._by_speaker(parts, ahead))))
         return messages + self.episodes.advance(self._cutter.buffer.now - PAUSE_FRAMES)
 
     def flush(self) -> list[Message]:
         """End the utterance under way, and every episode."""
-        held = finish(self._hear(self._labeller.flush() if self._labeller else (), iter))
+        held = finish(self._by_speaker(self._labeller.flush() if self._labeller else (), iter))
         messages = list(self.episodes.follow(held + finish(self._messages(self._cutter.flush()))))
         return messages + self.episodes.close(self._cutter.buffer.now)
 
@@ -123,7 +123,7 @@ class Stream:
         if isinstance(event, Window):
             self._extractor.embed_ahead(event, self._models)
 
-    def _hear(
+    def _by_speaker(
         self, parts: Iterable[tuple[str | None, Frames]], ahead: Ahead
     ) -> Steps[list[Message]]:
         messages: list[Message] = []
