@@ -103,7 +103,9 @@ def test_an_interview_and_a_study_need_no_extra(installed, speech, tmp_path):
     ):
         done = installed("streamload", *arguments)
         assert done.returncode == 0, done.stderr
-    assert "p01,rest,emotion,ok" in (tmp_path / "table.csv").read_text()
+    table = (tmp_path / "table.csv").read_text()
+    assert "p01/s1,rest,emotion,ok" in table
+    assert "p01/s2,rest,emotion,ok" in table
 
 
 @pytest.mark.parametrize(
