@@ -35,24 +35,37 @@ class Outline:
         self.periods = Periods(markers, [x for x in stops if not any(a < x < b for a, b in spans)])
         self._has_streams = len({voice[0] for own in self._voices.values() for voice in own}) > 1
 
+    def is_anonymous(self, speaker: str, own: Cells) -> bool:
+        """Whether it only numbers a voice. People may call their participants `s1` too."""
+        is_numbered = bool(ANONYMOUS.fullmatch(speaker)) and speaker not in self._enrolled
+        return is_numbered and not _is_given(speaker, own)
+
+    def recording(self, stream: str, own: Cells) -> str:
+        log = "" if "file" in own else self._name
+        return "/".join(filter(None, [log, stream if self._has_streams or not log else ""]))
+
     def participant(self, stream: str, speaker: str, own: Cells) -> str:
         """Whom the user's `own` cells name or, failing that, whose recording or log it is."""
-        is_anonymous = bool(ANONYMOUS.fullmatch(speaker)) and speaker not in self._enrolled
         if named := next(filter(None, map(own.get, ("participant", *SPEAKER))), None):
-            parts = [named, self._among_several(stream, speaker, own, is_anonymous=is_anonymous)]
-        elif speaker and not is_anonymous:
+            parts = [named, self._among_several(stream, speaker, own)]
+        elif speaker and not self.is_anonymous(speaker, own):
             parts = [speaker]
         else:
-            log = "" if "file" in own else self._name
-            parts = [log, stream if self._has_streams or not log else "", speaker]
+            parts = [self.recording(stream, own), speaker]
         return "/".join(filter(None, parts))
 
-    def _among_several(self, stream: str, speaker: str, own: Cells, *, is_anonymous: bool) -> str:
+    def _among_several(self, stream: str, speaker: str, own: Cells) -> str:
         """Which voice it is, where one name covers several, such as the two of an interview."""
-        if speaker and value_key(speaker) in map(value_key, own.values()):
+        if speaker and _is_given(speaker, own):
             return ""
         voices = self._voices.get(own["file"], self._voices[None]) if "file" in own else set()
         if speaker:
-            return speaker if is_anonymous or len(voices) > 1 else ""
+            return speaker if self.is_anonymous(speaker, own) or len(voices) > 1 else ""
         is_channel = len({voice[0] for voice in voices}) > 1
         return f"channel {stream.rpartition('-')[2]}" if is_channel else ""
+
+
+def _is_given(speaker: str, own: Cells) -> bool:
+    """Whether the user's cells name this speaker. `session=s1` beside a participant does not."""
+    naming = [own[key] for key in SPEAKER if own.get(key)] or own.values()
+    return value_key(speaker) in map(value_key, naming)

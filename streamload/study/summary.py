@@ -9,9 +9,9 @@ from streamload.corpora.options import listed
 from streamload.corpora.spelling import heading_key, listing
 from streamload.errors import InputError
 from streamload.labels import in_order
-from streamload.names import distinct_names
+from streamload.names import as_name, distinct_names
 from streamload.outputs.exports.tables import OWN_PREFIX, Row
-from streamload.study.tally import Group, Session, Tally, Totals, manifest_key
+from streamload.study.tally import OF_VOICES, Group, Session, Tally, Totals, manifest_key
 
 DECIMALS = 6
 RESERVED = ("task", "state")  # headings of the table itself, which a marker may set too
@@ -58,20 +58,29 @@ class Summary:
 
     def rows(self, *, by_participant: bool = False) -> list[Row]:
         """A row for each group and task, in the order in which each column's values first came."""
-        merged: defaultdict[tuple[Group, str], defaultdict[str, Totals]]
+        tally = self._tally
+        # A numbered voice is named by its recording too, unless the groups part them already.
+        voices = {(cell.group, cell.recording) for cell in tally.totals}
+        is_mixed = len(voices) > len({group for group, _ in voices})
+        merged: defaultdict[tuple[Group, int, str], defaultdict[str, Totals]]
         merged = defaultdict(lambda: defaultdict(Totals))
-        for (group, participant, task), totals in self._tally.totals.items():
-            merged[group, participant if by_participant else ""][task] += totals
-        tasks = list(self._tally.labels) or [""]
-        ranks = [{key: rank for rank, key in enumerate(each)} for each in self._tally.spellings]
-        order = {
-            each: [rank[key] for rank, key in zip(ranks, each[0], strict=True)] for each in merged
-        }
+        for (group, number, who, task), totals in tally.totals.items():
+            merged[group, number if is_mixed else 0, who if by_participant else ""][task] += totals
+        tasks, recordings = list(tally.labels) or [""], ["", *distinct_names(tally.recordings)]
+        ranks = [{key: rank for rank, key in enumerate(each)} for each in tally.spellings]
+
+        def order(group: Group, number: int, _: str) -> list[tuple[int, int]]:
+            columns = zip(tally.keys, ranks, group, strict=True)
+            return [(number if key in OF_VOICES else 0, rank[cell]) for key, rank, cell in columns]
+
         rows = []
-        for group, who in sorted(merged, key=order.__getitem__):
-            cells = {name: self._tally.spellings[i][group[i]] for i, name in self._headings.items()}
+        for group, number, who in sorted(merged, key=lambda each: order(*each)):
+            cells = {name: tally.spellings[i][group[i]] for i, name in self._headings.items()}
             cells |= {"participant": who} if by_participant else {}
-            rows += [cells | self._figures(task, merged[group, who]) for task in tasks]
+            for name in cells:
+                if number and heading_key(name) in OF_VOICES:
+                    cells[name] = _within(recordings[number], cells[name])
+            rows += [cells | self._figures(task, merged[group, number, who]) for task in tasks]
         names = sorted(dict.fromkeys(name for row in rows for name in row), key=self._place)
         return [{name: row.get(name) for name in names} for row in rows]
 
@@ -101,3 +110,9 @@ class Summary:
     def _place(name: str) -> int:
         """The means of probabilities are the least read, so they come last."""
         return 2 if name.startswith("p_") else 1 if name.startswith("episodes") else 0
+
+
+def _within(recording: str, voice: str) -> str:
+    """`s1` becomes `rest/s1`, and `p01/s1` becomes `p01/rest/s1`."""
+    owner, _, number = voice.rpartition("/")
+    return "/".join(filter(None, [owner, "" if recording == as_name(owner) else recording, number]))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from streamload.corpora.headings import SPEAKER
 from streamload.corpora.spelling import value_key
@@ -17,6 +18,7 @@ from streamload.study.records import Record, read_records
 MOST_NEW_S = 1.5
 NOT_AVERAGED = frozenset(("version", "seq", "time", "start_s", "end_s", "speech_s", "cluster"))
 SUMMED = ("speaking_s", "turns")
+OF_VOICES = ("participant", "speaker")  # the columns that can name a numbered voice
 TOLD = ("stream", "speaker", "baseline")  # the keys of a message that can make a group
 
 Group = tuple[str, ...]
@@ -55,7 +57,11 @@ class Totals:
         return self
 
 
-Cell = tuple[Group, str, str]  # a group, a participant, and a task or "" for prosody alone
+class Cell(NamedTuple):
+    group: Group
+    recording: int  # from 1, if the group names a numbered voice, which holds only there; else 0
+    participant: str
+    task: str  # "" for prosody alone
 
 
 def manifest_key(key: str) -> str:
@@ -71,6 +77,7 @@ class Tally:
         self.totals: defaultdict[Cell, Totals] = defaultdict(Totals)
         self.spellings: list[dict[str, str]] = [{"": ""} for _ in keys]  # by `value_key`
         self.people: dict[str, str] = {}  # the same for participants
+        self.recordings: list[str] = []  # the names of those that cells refer to
         self.known: dict[str, None] = {}  # the columns that have a value somewhere
         self.labels: dict[str, dict[str, None]] = {}  # by task
         self.episodes: dict[str, None] = {}
@@ -94,6 +101,7 @@ class Session:
         self._periods = self._outline.periods
         self._counted_s: dict[tuple[object, ...], float] = {}
         self._found: dict[tuple[object, ...], Cell] = {}
+        self._recordings: dict[tuple[object, ...], int] = {}
 
     def read(self) -> None:
         results, voices, streams = [], {}, {}
@@ -160,7 +168,7 @@ class Session:
     def _cell(self, record: Record, marked: Cells) -> Cell:
         fields = record.fields
         told = [fields.get(key) or "" for key in TOLD]
-        key = (id(marked), fields.get("task"), *told, *record.cells.items())
+        key = (id(marked), fields.get("task"), fields.get("run"), *told, *record.cells.items())
         if key not in self._found:
             cells = {
                 "log": self._name,
@@ -168,16 +176,26 @@ class Session:
                 **marked,
                 **record.cells,
             }
-            voice = cells["stream"], cells["speaker"]
-            cells["participant"] = self._outline.participant(*voice, marked | record.cells)
+            own = marked | record.cells
+            is_anonymous = self._outline.is_anonymous(cells["speaker"], own)
+            cells["participant"] = self._outline.participant(cells["stream"], cells["speaker"], own)
             cells["speaker"] = cells["speaker"] or next(filter(None, map(cells.get, SPEAKER)), "")
             who = self._tally.people.setdefault(
                 value_key(cells["participant"]), cells["participant"]
             )
             self._tally.known |= {name: None for name, cell in cells.items() if cell}
-            self._found[key] = (
-                self._tally.group(cells),
-                who,
-                fields.get("task", ""),
+            is_apart = is_anonymous and any(name in OF_VOICES for name in self._tally.keys)
+            recording = self._recording(record) if is_apart else 0
+            self._found[key] = Cell(
+                self._tally.group(cells), recording, who, fields.get("task", "")
             )
         return self._found[key]
+
+    def _recording(self, record: Record) -> int:
+        """Each run numbers its voices afresh: a manifest's row, or a daemon that has restarted."""
+        stream, names = record.fields["stream"], self._tally.recordings
+        key = record.cells.get("file"), stream, record.fields.get("run")
+        if key not in self._recordings:
+            names.append(self._outline.recording(stream, record.cells))
+            self._recordings[key] = len(names)
+        return self._recordings[key]

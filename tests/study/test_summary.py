@@ -154,7 +154,40 @@ def test_the_voices_of_one_participants_recording_are_kept_apart():
 )
 def test_only_a_numbered_voice_is_someone_else_in_each_log(speaker, baseline, people):
     logs = [log(f"{n}.jsonl", talk(1, 3, speaker=speaker, baseline=baseline)) for n in "ab"]
-    assert len(streamload.summarise(logs)) == people
+    for by in ((), "speaker"):
+        assert len(streamload.summarise(logs, by)) == people
+
+
+@pytest.mark.parametrize(
+    ("by", "expected"),
+    [
+        ("speaker", ["a/s1", "a/s2", "b/s1", "b/s2"]),
+        ("participant", ["p1/a/s1", "p1/a/s2", "p1/b/s1", "p1/b/s2"]),
+        ("speaker,session", ["s1", "s1", "s2", "s2"]),
+    ],
+)
+def test_no_row_pools_the_numbered_voices_of_two_recordings(by, expected):
+    path = results(
+        *(
+            ({"participant": "p1", "session": session}, 0, 4, {"stream": name, "speaker": who})
+            for name, session in (("a", "s1"), ("b", "s2"))
+            for who in ("s1", "s2")
+        )
+    )
+    assert summed(path, by, by.split(",")[0], "speech_s") == [(name, 4) for name in expected]
+
+
+def test_a_restart_numbers_the_voices_afresh():
+    path = log("a.jsonl", talk(1, 3, speaker="s1"), talk(5, 8, speaker="s1", run="later"))
+    assert summed(path, "speaker", "speaker", "speech_s") == [("a/s1", 2), ("a-2/s1", 3)]
+
+
+@pytest.mark.parametrize("heading", ["speaker", "Subject", "who"])
+def test_a_manifests_own_s1_is_one_person_in_all_their_recordings(heading):
+    path = results(
+        *(({heading: "s1", "file": name}, 0, 4, {"stream": name, "speaker": "s1"}) for name in "ab")
+    )
+    assert summed(path, "speaker", "speaker", "speech_s") == [("s1", 8)]
 
 
 @pytest.mark.parametrize(("run", "expected"), [("new", [2, 3, 0]), ("r", [5, 0])])
