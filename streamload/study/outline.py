@@ -2,25 +2,25 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
-from pathlib import Path
 
 from streamload.corpora.headings import SPEAKER
 from streamload.corpora.spelling import value_key
 from streamload.study.conditions import Cells, Periods
-from streamload.study.records import read_briefly
+from streamload.study.records import Brief
 
 # As `--voices` and other diarisers number them. Such a voice is someone else in each recording.
 ANONYMOUS = re.compile(r"s[1-9]\d?|(?i:speaker|spk)[ _]?\d+")
 
 
 class Outline:
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, briefs: Iterable[Brief], name: str) -> None:
         self._name, self._enrolled = name, set[str | None]()
         self._voices = defaultdict[str | None, set[tuple[str, str | None]]](set)  # by recording
         runs: dict[tuple[float, str], str] = {}  # by marker; each stream may carry a copy
         running, stops = set[str](), list[float]()
-        for each in read_briefly(path):
+        for each in briefs:
             if each.type == "marker":
                 runs[each.time, each.text] = each.run
                 continue

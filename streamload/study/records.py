@@ -64,26 +64,28 @@ def read_log(path: str | PathLike[str]) -> Iterator[Message | Result]:
     return (message for message, _ in _lines(_existing(Path(path))))
 
 
-def read_records(path: Path, by: Collection[str]) -> Iterator[Record]:
-    """A table's columns in `by` are among the cells, even if they hold numbers."""
-    if _is_table(path):
-        yield from _table(path, by)
-        return
+def read_twice(path: Path, by: Collection[str]) -> tuple[Iterator[Brief], Iterator[Record]]:
+    """Briefly, for what must be known before any record is counted, and then in full.
+
+    A table's columns in `by` are among the cells, even if they hold numbers.
+    """
+    if not _is_table(path):
+        return _briefs(path), _records(path)
+    table = _Table(path, by)
+    return table.briefs(), table.records()
+
+
+def _records(path: Path) -> Iterator[Record]:
     for _, body in _lines(path):
         own = list(takewhile("type".__ne__, body))
         yield Record({heading_key(name): str(body.pop(name)) for name in own}, flat(body))
 
 
-def read_briefly(path: Path) -> Iterator[Brief]:
-    """Much quicker than `read_records`, for what must be known before any is counted."""
-    if _is_table(path):
-        for cells, fields in _table(path):
-            yield msgspec.convert(fields | {"file": cells.get("file")}, Brief)
-        return
+def _briefs(path: Path) -> Iterator[Brief]:
     decoder = msgspec.json.Decoder(Brief)
     with path.open("rb") as file:
         for line in file:
-            with suppress(ValueError, msgspec.MsgspecError):  # `read_records` warns of it
+            with suppress(ValueError, msgspec.MsgspecError):  # `_records` warns of it
                 yield decoder.decode(line.removeprefix(BOM_UTF8))
 
 
@@ -122,38 +124,57 @@ def _lines(path: Path) -> Iterator[tuple[Message | Result, dict[str, Any]]]:
         warn(f"{path}: skipped line {first_torn}{others}: torn, or not a message")
 
 
-def _table(path: Path, by: Collection[str] = ()) -> Iterator[Record]:
+class _Table:
     """The user's own columns are those to the left of `type`, and any text added to its right."""
-    sheet = read_sheet(path, ["type", "stream", "state"])
-    if not (sheet.find("type") and sheet.find("stream")):
-        raise InputError(
-            f"{path} has no columns 'type' and 'stream', so it holds no results: "
-            "make them with streamload predict --out"
-        )
-    left = _own_columns(sheet)
-    cells: dict[str, list[str]] = {}
-    columns: dict[str, list[Any]] = {}
-    for name in sheet.columns:
-        key, texts = heading_key(name), list(map(unescaped, sheet.text(name)))
-        is_number = key in NUMBER_KEYS or (key.startswith("p_") and name not in left)
-        if key in TEXT_KEYS:
-            columns[key] = [text or None for text in texts]
-        elif is_number or name not in left:
-            values, unreadable = sheet.numbers(name)
-            if unreadable and (is_number or len(unreadable) < np.isfinite(values).sum()):
-                raise InputError(f"{sheet.place(unreadable[0])}: its {name!r} is not a number")
-            if unreadable or (key in by and not is_number):
-                cells[key] = texts
-            else:
-                numbers = [value if math.isfinite(value) else None for value in values.tolist()]
-                columns[key if key in NUMBER_KEYS else re.sub("^P_", "p_", name)] = numbers
-        if name in left:
-            cells[key] = texts
-    for index in range(len(sheet)):
-        fields = {name: each[index] for name, each in columns.items() if each[index] is not None}
-        if fault := _fault(fields):
-            raise InputError(f"{sheet.place(index)} has {fault}")
-        yield Record({key: each[index] for key, each in cells.items()}, fields)
+
+    def __init__(self, path: Path, by: Collection[str]) -> None:
+        self._sheet = sheet = read_sheet(path, ["type", "stream", "state"])
+        if not (sheet.find("type") and sheet.find("stream")):
+            raise InputError(
+                f"{path} has no columns 'type' and 'stream', so it holds no results: "
+                "make them with streamload predict --out"
+            )
+        left = _own_columns(sheet)
+        self._cells: dict[str, list[str]] = {}
+        self._fields: dict[str, list[Any]] = {}
+        for name in sheet.columns:
+            key, is_own = heading_key(name), name in left
+            is_number = key in NUMBER_KEYS or (key.startswith("p_") and not is_own)
+            if key in TEXT_KEYS:
+                self._fields[key] = [text or None for text in self._texts(name)]
+            elif is_number or not is_own:
+                values, unreadable = sheet.numbers(name)
+                if unreadable and (is_number or len(unreadable) < np.isfinite(values).sum()):
+                    raise InputError(f"{sheet.place(unreadable[0])}: its {name!r} is not a number")
+                if unreadable or (key in by and not is_number):
+                    is_own = True
+                else:
+                    field = key if key in NUMBER_KEYS else re.sub("^P_", "p_", name)
+                    self._fields[field] = [x if math.isfinite(x) else None for x in values.tolist()]
+            if is_own:
+                self._cells[key] = self._texts(name)
+
+    def briefs(self) -> Iterator[Brief]:
+        known = {key: self._fields[key] for key in Brief.__struct_fields__ if key in self._fields}
+        known["file"] = self._cells.get("file", [None] * len(self._sheet))
+        for fields in _filled(known):
+            with suppress(msgspec.ValidationError):  # `records` refuses it
+                yield msgspec.convert(fields, Brief)
+
+    def records(self) -> Iterator[Record]:
+        for index, fields in enumerate(_filled(self._fields)):
+            if fault := _fault(fields):
+                raise InputError(f"{self._sheet.place(index)} has {fault}")
+            yield Record({key: each[index] for key, each in self._cells.items()}, fields)
+
+    def _texts(self, heading: str) -> list[str]:
+        return list(map(unescaped, self._sheet.text(heading)))
+
+
+def _filled(columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    """Each row, without its empty cells."""
+    for row in zip(*columns.values(), strict=True):
+        yield {name: cell for name, cell in zip(columns, row, strict=True) if cell is not None}
 
 
 def _own_columns(sheet: Sheet) -> list[str]:

@@ -12,7 +12,7 @@ from streamload.corpora.spelling import value_key
 from streamload.outputs.exports.tables import OWN_PREFIX, Row
 from streamload.study.conditions import Cells
 from streamload.study.outline import Outline
-from streamload.study.records import Record, read_records
+from streamload.study.records import Record, read_twice
 
 # A window that pools several reaches back over pauses, but no more than this of it is new speech.
 MOST_NEW_S = 1.5
@@ -96,8 +96,9 @@ class Session:
     """One file: its markers, and how far each of its streams has been counted."""
 
     def __init__(self, path: Path, name: str, tally: Tally) -> None:
-        self._outline = Outline(path, name)
-        self._path, self._name, self._tally = path, name, tally
+        briefs, self._records = read_twice(path, tally.keys)
+        self._outline = Outline(briefs, name)
+        self._name, self._tally = name, tally
         self._periods = self._outline.periods
         self._counted_s: dict[tuple[object, ...], float] = {}
         self._found: dict[tuple[object, ...], Cell] = {}
@@ -107,7 +108,7 @@ class Session:
         results, voices, streams = [], {}, {}
         for marked in self._periods.settled():  # conditions keep their order, with speech or not
             self._tally.group(marked)
-        for record in read_records(self._path, self._tally.keys):
+        for record in self._records:
             fields, kind = record.fields, record.fields["type"]
             if "task" in fields:
                 labels = self._tally.labels.setdefault(fields["task"], {})

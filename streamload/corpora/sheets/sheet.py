@@ -73,12 +73,14 @@ class Sheet:
         cells = self.columns[heading]
         if cells.dtype.kind == "f":
             return Numbers(cells.astype(float), [])
-        # Most columns are plain numbers. Python would read the id `1_2` as twelve, though.
+        # Most cells are plain numbers or empty. Python would read the id `1_2` as twelve, though.
         hazards = "_." if self.decimal_mark == "," else "_"
         if all((np.strings.find(cells, hazard) < 0).all() for hazard in hazards):
             plain = np.strings.replace(cells, ",", ".") if self.decimal_mark == "," else cells
+            numbers, is_filled = np.full(len(cells), np.nan), cells != ""
             with suppress(ValueError):
-                return Numbers(plain.astype(float), [])
+                numbers[is_filled] = plain[is_filled].astype(float)
+                return Numbers(numbers, [])
         values = [self.number(cell) for cell in cells.tolist()]
         return Numbers(np.array(values, float), [i for i, v in enumerate(values) if v is None])
 
