@@ -17,6 +17,7 @@ from streamload.audio.files import CHUNK_S, File, decode
 from streamload.audio.resample import Conditioner, Samples
 from streamload.errors import InputError, warn
 from streamload.frontend.analyser import analyse_chunks
+from streamload.frontend.crosstalk import analyse_channels
 from streamload.frontend.frames import RATE_HZ, Floats, Frames
 from streamload.names import as_name
 
@@ -42,6 +43,19 @@ def frames_of(
         )
     samples = _decoder(audio, rate_hz, channel, track, start_s, end_s)()
     return prefetched(analyse_chunks(_gathered(prefetched(samples))))
+
+
+def own_frames_of(
+    audio: Audio,
+    rate_hz: float | None,
+    channel: int,
+    track: int | None,
+    end_s: float | None,
+    start_s: float | None,
+) -> Iterator[Frames]:
+    """A channel that the audio is known to have, without the speech that leaks into it."""
+    samples = _decoder(audio, rate_hz, EACH, track, start_s, end_s)()
+    return (channels[channel - 1] for channels in analyse_channels(samples))
 
 
 def streams_of(

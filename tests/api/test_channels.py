@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 
 import streamload
+from streamload import baselines
 from streamload.api import channels
 from streamload.audio.files import decode, read
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload.frontend.crosstalk import ChannelAnalyser
 from streamload.pipeline.file_windows import file_windows
 from streamload.pipeline.live_windows import live_windows
+from streamload.pipeline.prosody import usual_live
 from support.channels import TURN_S, turns_of, two_people
 from support.media import ffmpeg, write_wav
 
@@ -60,6 +62,35 @@ def test_a_stream_has_a_person_on_each_channel_and_use_changes_one(speech):
     whose = [(each.stream, each.speaker, *turns_of([each])) for each in utterances]
     assert whose == [("c-1", None, 0), ("c-1", "ada", 0), ("c-2", None, 1)]
     assert utterances[0].end_s <= utterances[1].start_s
+
+
+@pytest.mark.parametrize("channel", [1, 2])
+def test_a_baseline_from_one_channel_leaves_out_the_others_speech(speech, channel):
+    def enrolled(leak_db):
+        call = two_people(speech, turns=6, leak_db=leak_db)
+        kept_s = streamload.enrol("ada", call, rate_hz=16_000, channel=channel, replace=True)
+        return kept_s, usual_live(baselines.load("ada"))["pitch_hz"]
+
+    (kept_s, pitch_hz), (clean_s, clean_hz) = enrolled(-20), enrolled(-200)
+    assert kept_s == pytest.approx(clean_s, abs=1)
+    assert pitch_hz == pytest.approx(clean_hz, rel=0.03)
+
+
+def test_a_channel_is_enrolled_from_a_file_whose_channels_change(demo_clip, tmp_path):
+    parts = [tmp_path / f"{count}.mp2" for count in (2, 1)]
+    for part in parts:
+        ffmpeg("-i", demo_clip, "-ac", part.stem, part)
+    (joined := tmp_path / "joined.mp2").write_bytes(b"".join(x.read_bytes() for x in parts))
+    assert streamload.enrol("ada", joined, channel=1) > 20
+
+
+def test_a_weaker_copy_can_still_be_enrolled_with_a_warning(speech):
+    both = speech[:, None] * np.float32([1, 0.25])
+    with pytest.warns(StreamloadWarning, match="channel 2 is a weaker copy"):
+        kept_s = streamload.enrol("ada", both, rate_hz=16_000, channel=2)
+    assert kept_s == streamload.enrol("bo", both[:, 1], rate_hz=16_000)
+    with pytest.raises(InputError, match="no channel 3"):
+        streamload.enrol("cy", both, rate_hz=16_000, channel=3)
 
 
 def test_the_other_channels_turn_is_no_pause_and_the_turns_are_counted(speech, tmp_path):
