@@ -106,6 +106,10 @@ class LivePooler:
         pooled = self._phrases.pool(self._parts, buffer)
         return pooled if self._is_enough(self._parts) else None
 
+    def end_turn(self) -> None:
+        """Leave all that comes before the next window out of those that reach back."""
+        self._phrases.end()
+
     def _can_drop_oldest(self) -> bool:
         span = self._parts[-1].stop - self._parts[0].start
         is_spare = span > self._length and self._is_enough(self._parts[1:])

@@ -39,12 +39,17 @@ class Phrases:
     def __init__(self) -> None:
         self._phrases: list[Window] = []
         self._resumed = 0  # where the latest began
+        self._is_ended = False
+
+    def end(self) -> None:
+        """Someone else speaks next, so the next part begins a phrase however soon it comes."""
+        self._is_ended = True
 
     def pool(self, parts: Sequence[Window], buffer: FrameBuffer) -> Window:
         """The window of `parts`. Call it whenever one is added."""
         start, stop = parts[0].start, parts[-1].stop
-        if _around_breaks(parts[-2:]) or follows_others_turn(parts, buffer):
-            self._resumed = parts[-1].start
+        if self._is_ended or _around_breaks(parts[-2:]) or follows_others_turn(parts, buffer):
+            self._resumed, self._is_ended = parts[-1].start, False
         resumed = max(start, self._resumed)
         earlier = [own.since(start) for own in self._phrases if start < own.stop <= resumed]
         self._phrases = [*earlier, latest := buffer.window(resumed, stop)]

@@ -102,6 +102,12 @@ class Speaker:
         self._poolers = {size: LivePooler(size) for size in self._poolers}
         self._talk = LivePooler(prosody.PROSODY_FRAMES, shortest=0)
 
+    def end_turn(self) -> None:
+        """A long window reaches back to earlier turns, as over a break. Prosody starts afresh."""
+        for pooler in self._poolers.values():
+            pooler.end_turn()
+        self._talk = LivePooler(prosody.PROSODY_FRAMES, shortest=0)
+
     def predict(self, window: Window, buffer: FrameBuffer) -> Steps[list[Message]]:
         talk, spans = yield from self._add(window, buffer)
         yield

@@ -131,7 +131,7 @@ class Stream:
             if speaker != self._current:
                 messages += yield from self._messages(self._cutter.cut())
                 if self._current in self._speakers:
-                    self._speakers[self._current].forget()
+                    self._speakers[self._current].end_turn()
                 self._current = speaker
             messages += yield from self._messages(ahead(self._cutter.push(frames)))
         return messages

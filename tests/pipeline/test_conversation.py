@@ -10,6 +10,7 @@ from streamload.errors import InputError
 from streamload.features.prosody import measure
 from streamload.frontend.analyser import analyse
 from streamload.messages import Prediction, Prosody, Result, Utterance
+from streamload.models.scoring import WindowScorer
 from streamload.pipeline import conversation as whole
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.stream import Stream
@@ -157,6 +158,18 @@ def test_nothing_spans_two_marked_turns(talk, models):
     assert len(only(Utterance, messages)) >= len(turns)
     for each in messages:
         assert any(a <= each.start_s < each.end_s <= b and x == each.speaker for a, b, x in turns)
+
+
+def test_short_turns_fill_a_long_window_with_one_persons_speech(speech, monkeypatch):
+    samples, turns = conversation(speech)
+    frames, model, scored = analyse(samples), loudness_model(window_s=10), []
+    for start_s, end_s, name in turns:
+        frames["level_db"][round(100 * start_s) : round(100 * end_s)] = -20 - (name == "bo")
+    scoring = WindowScorer.scoring
+    monkeypatch.setattr(WindowScorer, "scoring", lambda *x: scored.append(x[1]) or scoring(*x))
+    found = only(Prediction, in_file([frames], [model], marked(turns)))
+    assert {each.speaker for each in found} == {"ada", "bo"}
+    assert all(window.size >= 500 and len(set(window.frames["level_db"])) == 1 for window in scored)
 
 
 def test_overlap_and_unmarked_speech_are_nobodys(talk, models):

@@ -44,14 +44,14 @@ def floats(values):
     return np.array(values, np.float32)
 
 
-def loudness_model(*, thresholds=(0.8, 0.8), labels=True, values=(), of_table=False):
+def loudness_model(*, thresholds=(0.8, 0.8), labels=True, values=(), of_table=False, window_s=3):
     """Its one feature is the log-odds of `high`, and each of its `values`."""
     spec = ModelSpec(
         task="loudness",
         labels=["high", "low"] * labels,
         values=list(values),
         resting_label="low" if labels else None,
-        window_s=3,
+        window_s=window_s,
         has_encoder=not of_table,
         has_method_a=False,
         measures=["level"] * of_table,
