@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from streamload.models.score import softmax
-from streamload_tools.training.blend import fit_blend
+from streamload_tools.training.blend import STRANGERS_REST_LOG_ODDS, fit_blend
 
 
 def opinions(count, seed):
@@ -34,3 +34,13 @@ def test_a_blend_for_strangers_does_not_correct_how_the_members_lean_on_one_corp
     assert softmax(abroad.logits(unsure))[0] == pytest.approx([0.25] * 4, abs=1e-4)
     members, labels = opinions(8000, 1)
     assert (abroad.logits(members).argmax(axis=1) == labels).mean() > 0.78
+
+
+@pytest.mark.parametrize("for_strangers", [False, True])
+def test_a_strangers_changes_are_less_readily_taken_for_rest(for_strangers):
+    given = *opinions(400, 0), 400
+    plain, relative = (
+        fit_blend(*given, for_strangers=for_strangers, unchanged=x) for x in (None, 2)
+    )
+    expected = [0, 0, STRANGERS_REST_LOG_ODDS * for_strangers, 0]
+    assert relative.bias - plain.bias == pytest.approx(expected, abs=1e-6)

@@ -8,7 +8,7 @@ from streamload.errors import InputError
 from streamload.frontend.frames import Floats
 from streamload.models.encoder import Encoder
 from streamload.progress import track
-from streamload_tools.encoder.holdout import ORDINARY_SHARE, held_out
+from streamload_tools.encoder.holdout import ORDINARY_HELD_SHARE, held_out
 from streamload_tools.encoder.tuning import EPOCHS, fine_tune
 from streamload_tools.extraction.augment import Acoustics
 from streamload_tools.extraction.clips import samples_of
@@ -26,7 +26,7 @@ def tuned_encoder(
     """Tune on all but the held-out speakers. A row whose label is None is ordinary speech."""
     labelled = {row.speaker_id for row in rows if row.label is not None}
     held = held_out(filter(None, labelled))
-    held |= held_out({row.listed_id for row in rows} - labelled, ORDINARY_SHARE)
+    held |= held_out({row.listed_id for row in rows} - labelled, ORDINARY_HELD_SHARE)
     if None in labelled or not labelled & held:
         raise InputError(
             "--fine-tune needs a speaker for every labelled row and two or more speakers in a "

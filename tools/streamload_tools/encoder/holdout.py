@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from streamload.corpora.speakers import person
 
-LABELLED_SHARE = 1 / 6
-ORDINARY_SHARE = 1 / 2  # the thresholds hang on the rarest twentieth of its windows
+LABELLED_HELD_SHARE = 1 / 6
+ORDINARY_HELD_SHARE = 1 / 2  # the thresholds hang on the rarest twentieth of its windows
 
 
 def corpus_of(speaker: str) -> str:
@@ -15,7 +15,9 @@ def corpus_of(speaker: str) -> str:
     return speaker.partition("/")[0] if "/" in speaker else ""
 
 
-def held_out(speakers: Iterable[str], share: float = LABELLED_SHARE, seed: int = 0) -> set[str]:
+def held_out(
+    speakers: Iterable[str], share: float = LABELLED_HELD_SHARE, seed: int = 0
+) -> set[str]:
     """Choose about `share` of each corpus's speakers, whatever their order or repetition.
 
     A tuned encoder is overconfident on voices it has heard, so the blend, the calibration and

@@ -9,8 +9,9 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from streamload.frontend.frames import Floats
+from streamload.models.method_a.states import Indices
 from streamload_tools.encoder.holdout import corpus_of
-from streamload_tools.extraction.offsets import Indices, voice_offsets
+from streamload_tools.extraction.offsets import voice_offsets
 from streamload_tools.logistic import logistic_regression
 
 COMPONENTS = 256

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from streamload.models.method_a.states import Indices
+
 PRIOR_ROWS = 2  # an offset is shrunk as if this many more rows had shown none
 ROUNDS = 10
-
-Indices = NDArray[np.intp]
 
 
 def voice_offsets(

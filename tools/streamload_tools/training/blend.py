@@ -1,14 +1,14 @@
 """Fitting the blend on the members' out-of-fold probabilities."""
 
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from streamload.frontend.frames import Floats
+from streamload.models.method_a.states import Indices
 from streamload.models.stages import Blend
-from streamload_tools.training.windows import Indices
 
 # Ridge penalties, weighed against a loss summed over clips. A free matrix overfits a small corpus,
 # so most of the blend is one weight a member, and the rest has to earn its place.
@@ -18,13 +18,23 @@ BIAS_PENALTY = 30.0
 # Held-out speakers share their corpus's microphones, words and style of acting, and strangers do
 # not. On a corpus that was left out whole, logits are too large by about this factor.
 STRANGER_TEMPERATURE = 1.2
+# A stranger's changes look smaller than those that were learned, so too many would pass for rest.
+STRANGERS_REST_LOG_ODDS = -0.65
 
 
-def fit_blend(members: Floats, labels: Indices, clips: int, *, for_strangers: bool) -> Blend:
+def fit_blend(
+    members: Floats,
+    labels: Indices,
+    clips: int,
+    *,
+    for_strangers: bool,
+    unchanged: int | None = None,
+) -> Blend:
     """`members` is (windows, members, classes), from `clips` clips. Classes count equally.
 
     A blend `for_strangers` only weighs its members. Whatever else it could learn corrects how they
-    lean on these corpora, and they lean otherwise on the next.
+    lean on these corpora, and they lean otherwise on the next. If the members judge changes from a
+    baseline, `unchanged` is the resting label.
     """
     count, classes = members.shape[1:]
     inputs = Blend.inputs(members).astype(np.float64)
@@ -53,14 +63,19 @@ def fit_blend(members: Floats, labels: Indices, clips: int, *, for_strangers: bo
     bounds = [(0, None)] * count + [(0, 0) if for_strangers else (None, None)] * sum(parts[1:])
     best = minimize(loss, np.zeros(sum(parts)), jac=True, method="L-BFGS-B", bounds=bounds).x
     matrix, bias = unfold(best / STRANGER_TEMPERATURE if for_strangers else best)
+    if for_strangers and unchanged is not None:
+        bias[unchanged] += STRANGERS_REST_LOG_ODDS
     return Blend(matrix.astype(np.float32), (bias - usual @ matrix).astype(np.float32))
 
 
 def blend_out_of_fold(
-    members: Floats, labels: Indices, clips: int, folds: Indices, *, for_strangers: bool
+    fit: Callable[[Floats, Indices, int], Blend],
+    members: Floats,
+    labels: Indices,
+    clips: int,
+    folds: Indices,
 ) -> Floats:
     """Each window's logits, from a blend fitted on the other folds, if there are any."""
-    fit = partial(fit_blend, for_strangers=for_strangers)
     if len(set(folds)) == 1:
         return fit(members, labels, clips).logits(members)
     logits = np.zeros(members.shape[::2], np.float32)

@@ -5,10 +5,11 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from streamload.frontend.frames import Floats
+from streamload.models.method_a.states import Indices
 from streamload.models.score import softmax
 from streamload.models.stages import Decision, Novelty, Projection
 from streamload_tools.logistic import logistic_regression
-from streamload_tools.training.windows import Indices, Windows
+from streamload_tools.training.windows import Windows
 
 RESTING_ODDS = 2.0  # real speech is at rest far more often than a balanced corpus is
 BASELINE_CLIPS = 6  # about 15 s

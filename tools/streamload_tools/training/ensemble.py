@@ -12,6 +12,7 @@ from streamload.frontend.frames import Floats
 from streamload.models import method_a
 from streamload.models.ensemble import Ensemble
 from streamload.models.heads import LabelHead
+from streamload.models.method_a.states import Indices
 from streamload.models.score import softmax
 from streamload.onnx_session import Graph
 from streamload_tools.method_a import Selection
@@ -29,12 +30,10 @@ from streamload_tools.training.prior import everyday_prior, own_prior
 from streamload_tools.training.regression import fit_values
 from streamload_tools.training.relative import against_baselines, for_changes, zeroed
 from streamload_tools.training.splits import InnerFolds
-from streamload_tools.training.windows import Indices, Mask, Windows
+from streamload_tools.training.windows import Mask, Windows
 
 MOST_EXTRA_WINDOWS = 5000  # live and altered windows to validate on, beside each clip's result
 MOST_ORDINARY_WINDOWS = 4000
-# A stranger's changes look smaller than those that were learned, so too many would pass for rest.
-STRANGERS_REST_LOG_ODDS = -0.65
 
 
 @dataclass(frozen=True)
@@ -149,14 +148,12 @@ def _fit_classifiers(
     )
     graphs = {name: Graph(classifier.onnx()) for name, (classifier,) in classifiers.items()}
     novelty = fit_novelty(projection, training.features, noise)
+    unchanged = resting if goal.baseline_share else None
+    fit = partial(fit_blend, for_strangers=has_ordinary, unchanged=unchanged)
 
     def blended(said: Floats) -> tuple[Ensemble, Floats]:
         given = said[labelled], held.labels, len(set(held.clips))
-        blend = fit_blend(*given, for_strangers=has_ordinary)
-        logits = blend_out_of_fold(*given, fold_of[labelled], for_strangers=has_ordinary)
-        if has_ordinary and goal.baseline_share:
-            blend.bias[resting] += STRANGERS_REST_LOG_ODDS
-            logits[:, resting] += STRANGERS_REST_LOG_ODDS
+        blend, logits = fit(*given), blend_out_of_fold(fit, *given, fold_of[labelled])
         clips, logits = held.by_clip(logits)
         decision = fit_decision(clips, logits, resting, seed)
         if goal.baseline_share == 1 and resting is not None:

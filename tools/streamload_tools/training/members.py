@@ -6,6 +6,7 @@ import numpy as np
 
 from streamload.frontend.frames import Floats
 from streamload.models.method_a import MethodA
+from streamload.models.method_a.states import Indices
 from streamload.models.stages import Projection
 from streamload_tools import method_a
 from streamload_tools.method_a import Selection
@@ -13,12 +14,12 @@ from streamload_tools.method_b import MEMBERS
 from streamload_tools.method_b.member import Member, Setting, Trained
 from streamload_tools.method_b.projection import fit_projection
 from streamload_tools.training.voice_swap import with_voices_swapped
-from streamload_tools.training.windows import Indices, Windows
+from streamload_tools.training.windows import Windows
 
-ORDINARY_SHARE = 0.03  # unlabelled speech, as a share of the resting label's own windows
+ORDINARY_LEARNED_SHARE = 0.03  # unlabelled speech, as a share of the resting label's own windows
 MOST_HMM_WINDOWS = 2400
 
-Targets = Indices | Floats  # labels, or (windows, values) of ratings
+LabelsOrRatings = Indices | Floats  # (windows,) or (windows, values)
 
 
 def select_features(windows: Windows, clusters: int | None) -> Selection:
@@ -48,7 +49,7 @@ def for_classifiers(windows: Windows, seed: int) -> tuple[Floats, Indices]:
 def fit_members(
     members: Mapping[str, Member[Trained]],
     features: Floats,
-    targets: Targets,
+    targets: LabelsOrRatings,
     settings: Mapping[str, Sequence[Setting]],
     seed: int,
 ) -> tuple[Projection, dict[str, list[Trained]]]:
@@ -65,7 +66,7 @@ def try_members(
     members: Mapping[str, Member[Trained]],
     score: Callable[[Trained, Floats], Floats],
     seed: int,
-    fold: tuple[Floats, Targets, Floats],
+    fold: tuple[Floats, LabelsOrRatings, Floats],
 ) -> dict[str, Floats]:
     """Train every setting of every member, and score the fold's held-out features.
 
@@ -86,7 +87,9 @@ def _with_little_ordinary(windows: Windows, seed: int) -> Windows:
     """Much of it would teach that any voice unlike the labelled ones is at rest."""
     ordinary = windows.is_ordinary
     own = np.isin(windows.labels, windows.labels[ordinary]) & ~ordinary
-    return windows[~ordinary | windows.sample(ordinary, int(ORDINARY_SHARE * own.sum()), seed)]
+    return windows[
+        ~ordinary | windows.sample(ordinary, int(ORDINARY_LEARNED_SHARE * own.sum()), seed)
+    ]
 
 
 def _for_hmms(windows: Windows, seed: int) -> Windows:

@@ -14,6 +14,7 @@ from streamload.errors import InputError, warn
 from streamload.features.window import FEATURES_VERSION, WINDOW_FRAMES
 from streamload.frontend.frames import Floats, seconds
 from streamload.labels import in_order
+from streamload.models.method_a.states import Indices
 from streamload.models.model import Model
 from streamload.models.spec import MAX_LABEL_LENGTH, MAX_LABELS, ModelSpec
 from streamload_tools.extraction.examples import Examples
@@ -27,7 +28,7 @@ from streamload_tools.training.members import select_features
 from streamload_tools.training.relative import baseline_share
 from streamload_tools.training.splits import validation_folds
 from streamload_tools.training.validation import check_validation
-from streamload_tools.training.windows import Indices, Windows
+from streamload_tools.training.windows import Windows
 
 RESTING_LABELS = ("neutral", "low", "rest", "control")
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamload.frontend.frames import Floats
+from streamload.models.method_a.states import Indices
 from streamload.models.score import softmax
 from streamload.models.stages import Prior
-from streamload_tools.training.windows import Indices
 
 RESTING_SHARE = 0.77  # of the probability, on average, in everyday speech
 # The share of single windows, altered ones included, that may get another label in the worst

@@ -11,7 +11,7 @@ import numpy as np
 from streamload_tools.extraction.offsets import voice_offsets
 from streamload_tools.training.windows import Windows
 
-ORDINARY_SHARE = 0.1  # of the offsets; more would make all but the strongest emotions neutral
+ORDINARY_OFFSET_SHARE = 0.1  # more would make all but the strongest emotions neutral
 
 
 def with_voices_swapped(windows: Windows, seed: int) -> Windows:
@@ -27,7 +27,7 @@ def with_voices_swapped(windows: Windows, seed: int) -> Windows:
     offsets = voice_offsets(known, windows.labels, voices, ~ordinary)[voices]
 
     odds = 1 / np.bincount(corpora)[corpora]
-    for kind, share in ((ordinary, ORDINARY_SHARE), (~ordinary, 1 - ORDINARY_SHARE)):
+    for kind, share in ((ordinary, ORDINARY_OFFSET_SHARE), (~ordinary, 1 - ORDINARY_OFFSET_SHARE)):
         odds[kind] *= share / odds[kind].sum() if kind.any() else 0
     lenders = np.random.default_rng(seed).choice(len(windows), len(windows), p=odds / odds.sum())
     change = offsets[lenders] - offsets

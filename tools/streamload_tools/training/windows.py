@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from streamload.corpora import KnownSpeakers, Row
 from streamload.features.window import Window
 from streamload.frontend.frames import Floats
+from streamload.models.method_a.states import Indices
 from streamload_tools.extraction.clips import ClipFeatures
 from streamload_tools.extraction.examples import Examples
 
-Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 
