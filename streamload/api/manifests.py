@@ -1,7 +1,7 @@
 """A manifest's rows as recordings, each with its own columns and its speaker's baseline."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from streamload import baselines, parallel
 from streamload.api.batch import Predictor, Recording
 from streamload.audio.files import File
-from streamload.corpora import DataOptions, Dataset, Row, Skipped, load_recordings
+from streamload.corpora import DataOptions, Row, Skipped, load_recordings
 from streamload.corpora.options import listed
 from streamload.corpora.spelling import heading_key, listing
 from streamload.corpora.where import Condition
@@ -42,7 +42,7 @@ def rows(
         return recordings, dataset.skipped
     if not any(row.speaker or row.start_s or row.end_s for row in dataset.rows):
         raise InputError("--baseline needs to know who speaks: add --column speaker=HEADING")
-    at_rest = resting(partial(load_recordings, list(map(Path, paths))), options, baseline)
+    at_rest = load_recordings(map(Path, paths), resting(options, baseline))
     by_voice = _baselines(at_rest.rows, predictor)
     if lacking := [row.speaker or row.name for row in dataset.rows if row.voice not in by_voice]:
         warn(
@@ -85,22 +85,14 @@ def _reserved_for(predictor: Predictor) -> set[str]:
     return result_keys(predictor.analysis.models(), *kinds) - shared
 
 
-def resting(
-    load: Callable[[DataOptions], Dataset], options: DataOptions, baseline: Sequence[str]
-) -> Dataset:
+def resting(options: DataOptions, baseline: Sequence[str]) -> DataOptions:
     """`--where condition!=rest` must not take away the rows of `--baseline condition=rest`."""
-
-    def column(text: str) -> str:
-        return heading_key(Condition.parse(text).column)
-
-    try:
-        own = set(map(column, baseline))
-        where = [text for text in listed(options.where) if column(text) not in own]
-        return load(replace(options, where=[*where, *baseline]))
-    except InputError as error:
-        if any(str(error).startswith(f"--where {text!r}") for text in listed(options.where)):
-            raise
-        raise InputError(str(error).replace("--where", "--baseline")) from None
+    own = [Condition.parse(text, "--baseline") for text in baseline]
+    columns = {heading_key(each.column) for each in own}
+    where = map(Condition.parse, listed(options.where))
+    return replace(
+        options, where=[*(x for x in where if heading_key(x.column) not in columns), *own]
+    )
 
 
 def _baselines(at_rest: Sequence[Row], predictor: Predictor) -> dict[str, Baseline]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
-from functools import partial
 from itertools import groupby, islice
 from os import PathLike
 from pathlib import Path
@@ -100,7 +99,7 @@ class TableScorer:
         if not self.model.ensemble.relative:
             warn(f"--baseline has no effect on model {self.model.task}: train it with --relative")
             return {}
-        at_rest = resting(partial(self._load, paths), self._options, baseline)
+        at_rest = self._load(paths, resting(self._options, baseline))
         by_person = defaultdict(list)
         for row, features in zip(at_rest.rows, np.asarray(at_rest.features), strict=True):
             by_person[row.person].append(features)

@@ -84,8 +84,7 @@ def _pick(data: DataArgument, label: str | None, conditions: Sequence[Condition]
     applying = [condition for condition in conditions if condition.applies_to(data)]
     chosen = [i for i, row in enumerate(rows) if all(each.accepts(row) for each in applying)]
     if not chosen:
-        texts = listing(condition.text for condition in applying)
-        raise InputError(f"no row of {data.path} meets --where {texts}")
+        raise InputError(f"no row of {data.path} meets {' and '.join(map(str, applying))}")
     dataset = data.dataset.subset(chosen)
     if label:
         dataset = replace(dataset, rows=[replace(r, label=r.value(label)) for r in dataset.rows])

@@ -4,12 +4,15 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from streamload.corpora.dataset import Row
 from streamload.corpora.roles import ColumnRoles
 from streamload.corpora.spelling import heading_key, listing, value_key
+from streamload.corpora.where import Condition
 from streamload.errors import InputError, StreamloadWarning
+
+Item = TypeVar("Item")
 
 LAYOUT_HELP = (
     "If the names of the files hold the columns, add --pattern '{speaker}_{emotion}_{take}.wav', "
@@ -22,7 +25,7 @@ LAYOUT_HELP = (
 class DataOptions:
     """The options of every command that reads a manifest."""
 
-    where: Sequence[str] = ()  # conditions such as "fold!=1"
+    where: Sequence[str | Condition] = ()  # conditions such as "fold!=1"
     columns: ColumnRoles = ()  # such as "start=Onset", where the headings are not the usual ones
     audio: str | Path | None = None  # the folder of a table's recordings, or its one recording
     pattern: str | None = None  # such as "{speaker}_{emotion}.wav"
@@ -34,7 +37,7 @@ class DataOptions:
         return {each.name: getattr(self, each.name) for each in fields(DataOptions)}
 
 
-def listed(texts: str | Iterable[str]) -> list[str]:
+def listed(texts: str | Iterable[Item]) -> list[str | Item]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 

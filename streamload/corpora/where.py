@@ -14,6 +14,7 @@ _CONDITION = re.compile(r"(?:([^=]+):)?([^=:]+?)\s*(!=|==?)(.*)")
 
 @dataclass(frozen=True)
 class Condition:
+    option: str  # that gave it, for messages
     text: str
     corpus: str | None
     column: str
@@ -21,16 +22,21 @@ class Condition:
     is_negated: bool
 
     @classmethod
-    def parse(cls, text: str) -> "Condition":
+    def parse(cls, text: "str | Condition", option: str = "--where") -> "Condition":
+        if isinstance(text, Condition):
+            return text
         parts = _CONDITION.fullmatch(text)
         if not parts or parts[2].endswith(("<", ">")):
             raise InputError(
-                f"--where {text!r} should be COLUMN=VALUE or COLUMN!=VALUE, "
+                f"{option} {text!r} should be COLUMN=VALUE or COLUMN!=VALUE, "
                 "as in fold=2,3 or crema-d:fold!=1"
             )
         corpus, column, operator, values = parts.groups()
         keys = frozenset(map(label_key, values.split(",")))
-        return cls(text, corpus, column.strip(), keys, operator == "!=")
+        return cls(option, text, corpus, column.strip(), keys, operator == "!=")
+
+    def __str__(self) -> str:
+        return f"{self.option} {self.text!r}"
 
     def applies_to(self, data: DataArgument) -> bool:
         return self._names(data) and heading_key(self.column) in data.headings
@@ -43,17 +49,15 @@ class Condition:
         named = [data for data in given if self._names(data)]
         if not named:
             known = listing(data.names[0] for data in given)
-            raise InputError(f"--where {self.text!r} names no corpus here; there are {known}")
+            raise InputError(f"{self} names no corpus here; there are {known}")
         rows = [row for data in named if self.applies_to(data) for row in data.dataset.rows]
         if not rows:
             known = listing(heading for data in named for heading in data.headings)
-            raise InputError(
-                f"--where {self.text!r}: there is no column {self.column!r}; there are {known}"
-            )
+            raise InputError(f"{self}: there is no column {self.column!r}; there are {known}")
         present = {label_key(row.value(self.column)) for row in rows}
         if absent := self.values - present:
             message = (
-                f"--where {self.text!r}: no row has {listing(sorted(absent))}; "
+                f"{self}: no row has {listing(sorted(absent))}; "
                 f"the values are {listing(sorted(present))}"
             )
             if absent == self.values and not self.is_negated:
