@@ -4,13 +4,14 @@ import glob
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 from streamload.audio.folders import SUFFIXES
 from streamload.corpora import Segment, read_segments
 from streamload.corpora.headings import time_heading
 from streamload.corpora.sheets import READERS, is_sheet
-from streamload.corpora.spelling import heading_key, is_missing, listing
+from streamload.corpora.spelling import heading_key, is_missing, listing, value_key
 from streamload.errors import InputError
 from streamload.frontend.frames import FRAMES_PER_S
 from streamload.names import as_name
@@ -18,9 +19,10 @@ from streamload.pipeline.turns import Turn, alone
 
 EACH = "{name}"
 RTTM = ".rttm"
-RTTM_FIELDS = 8  # up to the speaker's name
+AFTER_RTTM_NAME = re.compile(r"<?NA>?|-?\d*[.,]\d+", re.IGNORECASE)  # a confidence, or none
 SPEAKER_TIERS = {"speaker", "speakers", "spk", "turn", "turns", "who", "diarisation", "diarization"}
-NAMING_COLUMNS = ("who", "role", "label", "text")  # in a table without a speaker
+SPEAKER_COLUMNS = ("speaker", "speaker_label", "who", "role")
+NAMING_COLUMNS = ("label", "text", "name")  # in a table without any of those
 OWN_TIER = re.compile(r"(.+) \S+ utterance")  # in our TextGrids: the person, then the task
 LONGEST_NAME_WORDS = 3
 LATEST_S = 1e12
@@ -73,7 +75,7 @@ def _read_rttm(path: Path) -> list[Segment]:
         if not fields or fields[0].upper() != "SPEAKER":
             continue
         try:
-            _, file, _, start, duration, _, _, speaker = fields[:RTTM_FIELDS]
+            _, file, _, start, duration, _, _, speaker, *rest = fields
             start_s, duration_s = (float(cell.replace(",", ".")) for cell in (start, duration))
             if not (0 <= start_s < LATEST_S and 0 <= duration_s < LATEST_S) or speaker == "<NA>":
                 raise ValueError
@@ -82,19 +84,21 @@ def _read_rttm(path: Path) -> list[Segment]:
                 f"{path} line {number} should be like "
                 "'SPEAKER recording 1 START DURATION <NA> <NA> NAME', with times from 0 in seconds"
             ) from None
+        # The format has no spaces in names, but people rename a voice to `Dr Smith`.
+        speaker = " ".join([speaker, *takewhile(lambda x: not AFTER_RTTM_NAME.fullmatch(x), rest)])
         segments.append(Segment(start_s, start_s + duration_s, {"file": file, "speaker": speaker}))
     return segments
 
 
 def _turns(path: Path, segments: Sequence[Segment], enrolled: Collection[str]) -> list[Turn]:
-    turns, spellings = [], {name.casefold(): name for name in enrolled}
+    turns, spellings = [], {_name_key(name): name for name in enrolled}
     for segment, speaker in _with_speakers(path, segments):
         if is_missing(speaker):
             raise InputError(f"{path}: the turn at {segment.start_s:g} s has no speaker")
         if not segment.start_s and _lacks_start(segment):
             raise InputError(f"{path}: the turn that ends at {segment.end_s:g} s has no start")
         if (speaker := speaker.strip()) not in enrolled:
-            speaker = spellings.setdefault(speaker.casefold(), speaker)
+            speaker = spellings.setdefault(_name_key(speaker), speaker)
         start, stop = (round(min(time_s, LATEST_S) * FRAMES_PER_S) for time_s in segment[:2])
         turns += [Turn(start, stop, speaker)] if start < stop else []
     talk, apart = (
@@ -112,6 +116,11 @@ def _turns(path: Path, segments: Sequence[Segment], enrolled: Collection[str]) -
     return turns
 
 
+def _name_key(name: str) -> str:
+    """`Ada:` from a transcript is `ada`."""
+    return value_key(name).rstrip(".:")
+
+
 def _lacks_start(segment: Segment) -> bool:
     """In a manifest that means the start of the file, but a turn would cover all before it."""
     times = ((time_heading(key), cell) for key, cell in segment.cells.items())
@@ -120,8 +129,11 @@ def _lacks_start(segment: Segment) -> bool:
 
 def _with_speakers(path: Path, segments: Sequence[Segment]) -> list[tuple[Segment, str]]:
     """By a column of speakers, a tier of their names, a tier for each, or else the labels."""
-    if any(segment.cells.get("speaker") for segment in segments):
-        return [(segment, segment.cells["speaker"]) for segment in segments]
+    columns = ([segment.cells.get(key, "") for segment in segments] for key in SPEAKER_COLUMNS)
+    if filled := [column for column in columns if any(column)]:
+        # `participant` stands for `speaker`, but may name the whole interview in every row.
+        names = next((column for column in filled if len(set(column)) > 1), filled[0])
+        return list(zip(segments, names, strict=True))
     tiers = {segment.cells.get("tier", "") for segment in segments}
     if own := {tier: found[1] for tier in tiers if (found := OWN_TIER.fullmatch(tier))}:
         return [(each, own[each.cells["tier"]]) for each in segments if each.cells["tier"] in own]

@@ -195,7 +195,8 @@ def _line(finding: "Finding", recording: "Recording", as_json: bool) -> str:
         case Result():
             parts = [message.row, message.speaker, message.task, verdict(message)]
             if message.turns is not None:
-                parts.append(f"speaks {message.speaking_s:.1f} s in {message.turns} turns")
+                turns = "1 turn" if message.turns == 1 else f"{message.turns} turns"
+                parts.append(f"speaks {message.speaking_s:.1f} s in {turns}")
             parts += [
                 form.format(finding.about[x])
                 for x, form in MEASURES.items()

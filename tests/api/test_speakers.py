@@ -43,6 +43,9 @@ def read(tmp_path, name, text, encoding="utf-8"):
         ("a.csv", "onset,duration,label\n0:00.5,1.5,ada\n0:02.25,1.75,bo\n"),
         ("a.csv", "start,end,text,role\n0.5,2,hi,ada\n2.25,4,yes,bo\n"),
         ("a.csv", "start,end,text,label\n0.5,2,hi,ada\n2.25,4,yes,bo\n"),
+        ("a.csv", "participant,start,end,who\np01,0.5,2,ada\np01,2.25,4,bo\n"),
+        ("a.csv", "start_time,end_time,speaker_label\n0.5,2,ada\n2.25,4,bo\n"),
+        ("a.csv", "Name,Start,Duration\nada,0.5,1.5\nbo,2.25,1.75\n"),
         ("a.txt", "0.500000\t2.000000\tada\n2.250000\t4.000000\tbo\n"),
         ("a.TextGrid", grid(marks=NAMES)),
         ("a.TextGrid", grid(words=WORDS, Speaker=NAMES)),
@@ -85,9 +88,17 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
         read(tmp_path, name, text)
 
 
-def test_a_name_is_one_person_in_either_case(tmp_path):
-    voices = read(tmp_path, "a.csv", "start,end,speaker\n0,1,Ada\n2,3,ada\n")
-    assert {turn.speaker for turn in voices.marked_turns("a")} == {"Ada"}
+@pytest.mark.parametrize("again", ["josé", "Jose\u0301", "José:", "José."])
+def test_a_name_is_one_person_however_it_is_typed(tmp_path, again):
+    voices = read(tmp_path, "a.csv", f"start,end,speaker\n0,1,José\n2,3,{again}\n")
+    assert {turn.speaker for turn in voices.marked_turns("a")} == {"José"}
+
+
+@pytest.mark.parametrize("ending", ["", " <NA>", " <NA> <NA>", " 0.93 <NA>"])
+def test_names_with_spaces_in_rttm_stay_apart(tmp_path, ending):
+    text = "".join(f"SPEAKER a 1 {n} 1 <NA> <NA> Speaker {n}{ending}\n" for n in (1, 2))
+    turns = read(tmp_path, "a.rttm", text).marked_turns("a")
+    assert [turn.speaker for turn in turns] == ["Speaker 1", "Speaker 2"]
 
 
 def test_a_name_in_another_case_brings_its_baseline(tmp_path, speech):
