@@ -191,7 +191,11 @@ class Subscriber(_Subscription):
             with self._lock:
                 if (message := self._get()) or self._socket.closed:
                     return message
-                self._socket.poll(math.ceil(1000 * wait_s))
+                try:
+                    self._socket.poll(math.ceil(1000 * wait_s))
+                except zmq.ZMQError:
+                    if not self._socket.closed:  # by a signal's handler, which shares the lock
+                        raise
         return self._get()
 
     def __iter__(self) -> Iterator[Message]:

@@ -1,5 +1,7 @@
 import asyncio
 import random
+import signal
+import threading
 import time
 
 import msgspec
@@ -38,6 +40,16 @@ def test_finds_the_daemon_and_gives_typed_messages_of_its_prefix(publisher):
             status("mic1", 1),
         ]
         assert subscriber.receive(0) is None
+
+
+def test_a_signals_handler_may_close_a_subscriber_that_is_waiting():
+    subscriber = Subscriber()
+    usual = signal.signal(signal.SIGUSR1, lambda *_: subscriber.close())
+    threading.Timer(0.1, signal.pthread_kill, [threading.get_ident(), signal.SIGUSR1]).start()
+    try:
+        assert list(subscriber) == []
+    finally:
+        signal.signal(signal.SIGUSR1, usual)
 
 
 def test_iteration_ends_after_the_time_out():
