@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, pairwise
 from pathlib import Path
 from statistics import fmean, median_low
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import av
 from av.format import Flags
@@ -129,7 +129,7 @@ class TrackReader:
         self._format = self._container.format.name.partition(",")[0]
         self._codec = self._stream.codec_context.codec.canonical_name
         # Such a format has no timestamps, and those that FFmpeg makes up can be wrong.
-        is_bare = self._container.format.flags & cast(int, Flags.generic_index.value)
+        is_bare = self._container.format.flags & Flags.generic_index.value
         self._is_counted = bool(is_bare) and self._format not in ("flac", "ogg")
         self._first: _FirstPacket | None = None
         self._placer = Placer(0, 0)
