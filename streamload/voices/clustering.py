@@ -1,22 +1,24 @@
 """Which prints are one person's: start with too many voices, and merge until the rest differ."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamload.frontend.frames import Floats
 from streamload.voices import MOST_VOICES
-from streamload.voices.odds import Odds, compared
+from streamload.voices.odds import compared
 from streamload.voices.prints import VOICE, Labels, Means, Prints
 
-EVIDENCE = 0.25  # neighbouring pieces are far from independent, so each counts for less
+EVIDENCE = 0.22  # neighbouring pieces are far from independent, so each counts for less
 CHANGE_COST, CHANGE_COST_AT_PAUSE = 4.0, 1.6  # in log-likelihood
 ROUNDS = 3
 # Merging never undoes a mistake, so it is tried from several starts: pieces a seed, and voices.
 STARTS = ((4, 7), (7, 5), (3, 9), (5, 6))
 MOST_SEEDS, PIECES_A_FURTHER_VOICE = 500, 600
 SPARE_VOICES = 3  # beyond a count that is given
+SIZE_POWER = 0.7  # Ward's 1 would rather join two people than leave a short remark alone
 LAG = 2  # pieces this far apart share a mood but no sound
 
 
@@ -28,26 +30,45 @@ def starts(prints: Prints, at_least: int = 1) -> Iterator[Labels]:
         is_seed = seeds % (seeds[-1] // MOST_SEEDS + 1) == 0
         sample, seeds = prints[is_seed], renumbered(seeds[is_seed])
         groups = _ward(*sample.means(seeds), max(usual, at_least + SPARE_VOICES))
-        yield likeliest(prints, log_likelihoods(prints, sample.means(groups[seeds])))
+        yield renumbered(likeliest(prints, log_likelihoods(prints, sample.means(groups[seeds]))))
 
 
-def merges(
-    prints: Prints, labels: Labels, apart: Odds, at_least: int = 1
-) -> Iterator[tuple[Labels, float]]:
-    """Ever fewer voices, down to one, each with the log-odds that its closest two differ."""
-    while (labels := _settled(prints, renumbered(labels), at_least)).any():
-        pairs = np.array(np.triu_indices(labels.max() + 1, 1))
-        odds = apart(pair_cues(prints, labels, pairs))
-        yield labels, odds.min()
-        kept, merged = pairs[:, odds.argmin()]
-        labels = np.where(labels == merged, kept, labels)
-    yield labels, np.inf
+def merges(prints: Prints, labels: Labels, at_least: int = 1) -> Iterator[Labels]:
+    """Ever fewer voices, down to one."""
+    while (labels := _settled(prints, labels, at_least)).any():
+        yield labels
+        labels = merged(prints, labels)
+    yield labels
+
+
+def merged(prints: Prints, labels: Labels) -> Labels:
+    """With the closest two voices as one. The less a voice has said, the closer it counts."""
+    (rows, totals), pairs = prints.means(labels), all_pairs(labels)
+    distances = np.square(rows[pairs[0], VOICE] - rows[pairs[1], VOICE]).sum(axis=1)
+    kept, gone = pairs[:, (distances / (1 / totals[pairs]).sum(axis=0) ** SIZE_POWER).argmin()]
+    return np.where(labels == gone, kept, labels - (labels > gone))
+
+
+def all_pairs(labels: Labels) -> NDArray[np.intp]:
+    """(2, pairs)."""
+    return np.array(list(combinations(range(labels.max() + 1), 2))).T
+
+
+def fit(prints: Prints, labels: Labels) -> float:
+    """The log-likelihood of the labels, to compare with others of as many voices."""
+    own = log_likelihoods(prints, prints.means(labels))[np.arange(len(labels)), labels]
+    return own.sum() - change_costs(prints)[1:] @ (np.diff(labels) != 0)
+
+
+def change_costs(prints: Prints) -> Floats:
+    """What it costs for each print's voice not to be that of the print before."""
+    is_at_pause = prints.is_at_pause | (np.diff(prints.places, prepend=0) > 1)
+    return np.where(is_at_pause, CHANGE_COST_AT_PAUSE, CHANGE_COST)
 
 
 def likeliest(prints: Prints, scores: Floats) -> Labels:
     """The Viterbi path through (pieces, voices) of scores, where each change of voice costs."""
-    is_at_pause = prints.is_at_pause | (np.diff(prints.places, prepend=0) > 1)
-    costs = np.where(is_at_pause, CHANGE_COST_AT_PAUSE, CHANGE_COST).tolist()
+    costs = change_costs(prints).tolist()
     # Plain lists: with a handful of voices, they are several times faster than arrays.
     totals, floors = scores.tolist(), [0.0]
     for step in range(1, len(totals)):
@@ -72,12 +93,12 @@ def log_likelihoods(prints: Prints, voices: Means) -> Floats:
     return EVIDENCE * prints.weights[:, None] * fits
 
 
-def pair_cues(prints: Prints, labels: Labels, pairs: NDArray[np.intp]) -> Floats:
-    """For (2, pairs) of labels, how they compare, and how much each varies in itself.
+def pair_cues(prints: Prints, labels: Labels) -> Floats:
+    """For all pairs of voices, how they compare, and how much each varies in itself.
 
     What varies from piece to piece is the words. What lasts is mood, which makes a gap mean less.
     """
-    voices = prints.means(labels)
+    voices, pairs = prints.means(labels), all_pairs(labels)
     centres = voices.rows[:, VOICE]
     lines = centres[pairs[0]] - centres[pairs[1]]
     departures = (prints.rows[:, VOICE] - centres[labels]) * prints.weights[:, None]

@@ -2,65 +2,77 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import count, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamload.frontend.frames import Frames, no_frames
 from streamload.voices import MOST_HELD_FRAMES, MOST_VOICES
-from streamload.voices.clustering import likeliest, log_likelihoods, pair_cues, renumbered, starts
+from streamload.voices.beam import Beam
+from streamload.voices.clustering import log_likelihoods, merged, renumbered, starts
 from streamload.voices.naming import NOBODY, REACH
 from streamload.voices.prints import PIECE_FRAMES, Labels, Means, Prints, voice_prints
 from streamload.voices.roster import ALLOWANCE, Roster
 
 STEP_PIECES = 2  # a hop of the predictions, which so wait for nothing while one person goes on
 STEP_FRAMES = STEP_PIECES * PIECE_FRAMES
-OPEN_PIECES = 12  # the newest, whose labels each step reconsiders
-NEWCOMER_PIECES = 6  # the newest, which are tried as a new voice
-# The log-odds from which two voices are two people. A newcomer needs more, as every step is a try.
-APART_AT, NEWCOMER_AT = 0.6, 1.2
+HELD_PIECES = MOST_HELD_FRAMES // PIECE_FRAMES
+OPEN_PIECES = 24  # the newest, whose labels a new beam reconsiders
+APART_AT = 0.9  # the log-odds from which two voices are two people
+NAMED_AT = 2.0  # more than in a file, as a stranger may not have been noticed yet
 KEPT_PIECES = 160  # of each voice
 # All that is kept is clustered afresh, which mends mistakes, when this much has been added.
-REVIEW_SHARE, LEAST_REVIEW_PIECES = 0.25, 8
+REVIEW_SHARE, LEAST_REVIEW_PIECES = 0.25, 60
 ALLOWANCE_PIECES = 300  # the allowance for an expected voice halves once this much has been heard
 
 
 class LiveVoices:
-    """The recent prints of each voice of a stream, and what each is called."""
+    """The recent prints of each voice of a stream, and what each is called.
+
+    Until the count is reached, the beam has one voice to spare. It always finds some use for it, so
+    the judge decides whether that voice is a newcomer or belongs with another.
+    """
 
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
         self.prints = voice_prints(no_frames())
         self.labels: Labels = np.empty(0, np.intp)  # each print's voice
-        self._names: Labels = np.empty(0, np.intp)  # of the newest prints
-        self._ids: list[str | None] = [None]  # by voice; given when first needed
         self.means = Means.of([])
+        self._restart(len(roster.names) if roster.is_closed else 1)
+        if roster.is_closed:
+            self._beam.expect(roster.enrolled)
         self._unreviewed = 0
+        self._names = self.labels  # of the newest prints
+        # Labels change with each step's account of the past, but a person's number lasts.
+        self._numbers = self.labels  # of each print, as it was when the print was released
+        self._ids: dict[int, str] = {}  # by number; given when first needed
 
     def add(self, new: Prints) -> None:
         self.prints = Prints.joined((self.prints, new))
-        self._follow()
-        self._try_newcomer()
+        self._beam.follow(self.prints)
+        self.labels = self._beam.labels
         self._unreviewed += len(new)
-        is_due = self._unreviewed >= max(LEAST_REVIEW_PIECES, REVIEW_SHARE * len(self.prints))
-        if is_due or len(self._ids) > (self._roster.count or MOST_VOICES):
+        if self._unreviewed >= max(LEAST_REVIEW_PIECES, REVIEW_SHARE * len(self.prints)):
             self._review()
+        elif self.labels.max() == self._voices:
+            self._judge_spare()
+        self._number()
         self.means = self.prints.means(self.labels)
-        self._names = self._roster.recognise(*self.newest(), self.means)
+        self._names = self._roster.recognise(*self.newest(), self.means, NAMED_AT)
 
     def newest(self) -> tuple[Prints, Labels]:
         """The prints that may not be released yet, after what their names rest on."""
-        first = -REACH - MOST_HELD_FRAMES // PIECE_FRAMES - STEP_PIECES
+        first = -REACH - HELD_PIECES - STEP_PIECES
         return self.prints[first:], self.labels[first:]
 
     def name(self, index: int) -> str | None:
         """Of a print's speaker. None for a stranger who has no id yet."""
         name = self._names[index - len(self.prints)]
-        return self._ids[self.labels[index]] if name == NOBODY else self._roster.names[name]
+        return self._ids.get(self._numbers[index]) if name == NOBODY else self._roster.names[name]
 
     def give_id(self, index: int) -> str:
-        self._ids[self.labels[index]] = name = next(self._roster.free_ids(self._ids))
+        self._ids[self._numbers[index]] = name = next(self._roster.free_ids(self._ids.values()))
         return name
 
     def are_clear(self, first: int) -> NDArray[np.bool]:
@@ -68,50 +80,46 @@ class LiveVoices:
         scores = log_likelihoods(self.prints[first:], self.means)
         return scores.argmax(axis=1) == self.labels[first:]
 
-    def _follow(self) -> None:
-        """Label the newest prints by the voices known so far."""
-        known = len(self.labels)
-        if len(self._ids) == 1:
-            self.labels = np.zeros(len(self.prints), np.intp)
-            return
-        fixed = max(0, known - OPEN_PIECES)
-        newest = self.prints[fixed:]
-        scores = log_likelihoods(newest, self.means)
-        scores[0, self.labels[fixed]] += 1e3  # the path goes on from what is fixed
-        labels = np.concatenate((self.labels[:fixed], likeliest(newest, scores)))
-        self._ids = [self._ids[voice] for voice in np.unique(labels)]
-        self.labels = renumbered(labels)
+    def _judge_spare(self) -> None:
+        """An expected voice gets the benefit of the doubt, but is judged again at each step."""
+        if not self._are_apart(self._allowance()):
+            self.labels = merged(self.prints, self.labels)
+        elif self._are_apart():
+            self._restart(self._voices + 1)
 
-    def _try_newcomer(self) -> None:
-        """One beyond the count shows that two of the others are one, so it brings a review."""
-        voices = len(self._ids)
-        if voices == self._roster.count and self._unreviewed < LEAST_REVIEW_PIECES:
-            return
-        labels = self.labels.copy()
-        labels[-NEWCOMER_PIECES:] = voices
-        if voices >= MOST_VOICES or not np.bincount(labels).all():
-            return
-        pairs = np.array([range(voices), [voices] * voices])
-        odds = self._roster.judges.apart(pair_cues(self.prints, labels, pairs))
-        allowance = self._allowance() if self._roster.expects(self.prints, labels) else 0
-        if odds.min() + allowance > NEWCOMER_AT:
-            self.labels, self.means = labels, self.prints.means(labels)
-            self._ids.append(None)
-            self._follow()
+    def _are_apart(self, allowance: float = 0) -> bool:
+        return self._roster.are_apart(self.prints, self.labels, APART_AT, allowance)
 
     def _review(self) -> None:
-        """Each new cluster takes over the id of the old one with which it shares most."""
-        recent = [np.flatnonzero(self.labels == n)[-KEPT_PIECES:] for n in range(len(self._ids))]
-        kept = np.sort(np.concatenate(recent))
-        self.prints, before = self.prints[kept], self.labels[kept]
-        tried = before, next(starts(self.prints, self._roster.count or 1))
+        """Forget each voice's older prints, and cluster the rest afresh."""
+        recent = (np.flatnonzero(self.labels == n)[-KEPT_PIECES:] for n in np.unique(self.labels))
+        kept = np.sort(np.concatenate(list(recent)))
+        self.prints = self.prints[kept]
+        self._numbers = self._numbers[kept[kept < len(self._numbers)]]
+        tried = self.labels[kept], next(starts(self.prints, self._roster.count or 1))
         self.labels = self._roster.best(self.prints, tried, APART_AT, self._allowance())
-        ids: list[str | None] = [None] * (self.labels.max() + 1)
-        shared = Counter(zip(before.tolist(), self.labels.tolist(), strict=True))
-        for (old, new), _ in shared.most_common():
-            if ids[new] is None and self._ids[old] not in ids:
-                ids[new] = self._ids[old]
-        self._ids, self._unreviewed = ids, 0
+        self._restart(self.labels.max() + self._are_apart())
+        self._unreviewed = 0
+
+    def _restart(self, voices: int) -> None:
+        """With so many voices that are sure."""
+        self._voices = voices
+        most = min(voices + 1, self._roster.count or MOST_VOICES)
+        self._beam = Beam(self.prints, renumbered(self.labels[:-OPEN_PIECES]), most)
+
+    def _number(self) -> None:
+        """Each voice takes the number under which most of its prints were released."""
+        released = self._numbers[: max(0, len(self.labels) - HELD_PIECES)]
+        numbers: dict[int, int] = {}
+        shared = Counter(zip(self.labels.tolist(), released.tolist(), strict=False))
+        for (voice, number), _ in shared.most_common():
+            if number not in numbers.values():
+                numbers.setdefault(voice, number)
+        free = (number for number in count() if number not in numbers.values())
+        by_voice = np.array(
+            [numbers[n] if n in numbers else next(free) for n in range(self.labels.max() + 1)]
+        )
+        self._numbers = np.concatenate((released, by_voice[self.labels[len(released) :]]))
 
     def _allowance(self) -> float:
         return ALLOWANCE / (1 + len(self.prints) / ALLOWANCE_PIECES)
@@ -160,7 +168,7 @@ class Tracker:
     def _first_in_doubt(self) -> int:
         """The piece after the last that is clearly the present speaker's."""
         places = self._voices.prints.places
-        oldest = max(self._released, self._printed - MOST_HELD_FRAMES // PIECE_FRAMES)
+        oldest = max(self._released, self._printed - HELD_PIECES)
         first = int(np.searchsorted(places, oldest))
         if first < len(places):
             for index, is_clear in enumerate(self._voices.are_clear(first), first):

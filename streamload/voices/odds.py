@@ -1,6 +1,5 @@
 """Learned judgements about voices: cues go in, and log-odds come out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import NamedTuple
@@ -12,8 +11,6 @@ from streamload.voices.prints import ENCODER_FILE, LOG_PITCH, PARTS, TILT, WIDTH
 
 JUDGES_FILE = ENCODER_FILE.with_name("speaker_judges.npz")
 AMPLE_PIECES = 40  # beyond 10 s of each voice, more speech adds little
-
-Odds = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,10 @@ EMBEDDING_WIDTH = 256
 SPECTRUM_FROM = EMBEDDING_WIDTH + 2 * WIDTH
 EFFORT_FEATURES = [-VOICED_MFCCS - 2, -1]  # the voiced frames' first MFCC, and the log pitch
 # A print has five parts of WIDTH columns. The first three serve within one recording, where even
-# the way from a mouth to the microphone is a clue. The other two hold in any room.
+# the way from a mouth to the microphone is a clue. The other two hold in any room. Voices are
+# followed by the first four, as the last adds nothing to them.
 PARTS = 5
-VOICE = slice(3 * WIDTH)
+VOICE = slice(4 * WIDTH)
 TILT, LOG_PITCH = PARTS * WIDTH, PARTS * WIDTH + 1
 
 Labels = NDArray[np.intp]

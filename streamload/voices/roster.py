@@ -1,21 +1,24 @@
 """Who is expected, and so where merging stops and what each voice is called."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import count
 from statistics import median_high
 
 import numpy as np
 
-from streamload.voices.clustering import merges, starts
+from streamload.voices.clustering import fit, merges, pair_cues, starts
 from streamload.voices.naming import NOBODY, name_cues, names_of
 from streamload.voices.odds import Judges, compared, shipped_judges
 from streamload.voices.prints import Labels, Means, Prints
 
 APART_AT = 1.2  # the log-odds from which two voices are two people
-ALLOWANCE = 2.0  # a voice that is expected needs so many fewer
+ALLOWANCE = 3.0  # a voice that is expected needs so many fewer
 # Someone else's name is far worse than none, so a name needs these log-odds, unless the count says
 # that there are no strangers.
-NAMED_AT, NO_STRANGERS = 1.6, -100.0
+NAMED_AT, NO_STRANGERS = 1.2, -100.0
+RIVALRY = 1.5
+MET_AT = 2.0  # the log-odds of a match from which someone enrolled is taken to be there
 
 
 class Roster:
@@ -28,7 +31,8 @@ class Roster:
         judges: Judges | None = None,
     ) -> None:
         self.count, self.names, self.judges = count, list(enrolled), judges or shipped_judges()
-        self._enrolled = Means.of(enrolled.values())
+        self.enrolled = Means.of(enrolled.values())
+        self.is_closed = count == len(enrolled)  # to strangers
 
     def cluster(self, prints: Prints) -> Labels:
         """For a whole recording: the count, or else as many voices as all differ."""
@@ -40,41 +44,56 @@ class Roster:
     ) -> Labels:
         """Merge from each start until all voices differ. The expected ones get an `allowance`.
 
-        The starts vote on the count, and of those that agree the most distinct voices win.
+        The starts vote on the count, and of those that agree the likeliest wins.
         """
         at_least = (self.count or 1) if allowance == np.inf else 1
-
-        def is_enough(labels: Labels, odds: float) -> bool:
-            return labels.max() < (self.count or np.inf) and (
-                odds > apart_at or (odds + allowance > apart_at and self.expects(prints, labels))
-            )
-
         found = [
             next(
-                (int(labels.max()), odds, labels)
-                for labels, odds in merges(prints, start, self.judges.apart, at_least)
-                if is_enough(labels, odds)
+                labels
+                for labels in merges(prints, start, at_least)
+                if self.are_apart(prints, labels, apart_at, allowance)
             )
             for start in tried
         ]
-        agreed = median_high(highest for highest, _, _ in found)
-        return max(found, key=lambda each: (each[0] == agreed, each[1]))[-1]
+        agreed = median_high(labels.max() for labels in found)
+        return max((each for each in found if each.max() == agreed), key=partial(fit, prints))
 
-    def expects(self, prints: Prints, labels: Labels) -> bool:
-        """Whether this many voices were likely. Once someone enrolled speaks, so will another."""
+    def are_apart(self, prints: Prints, labels: Labels, apart_at: float, allowance: float) -> bool:
+        """Whether each voice is a person."""
+        if not 0 < labels.max() < (self.count or np.inf):
+            return not labels.any()
+        odds = self.judges.apart(pair_cues(prints, labels)).min()
+        return bool(
+            odds > apart_at or (odds + allowance > apart_at and self._expects(prints, labels))
+        )
+
+    def _expects(self, prints: Prints, labels: Labels) -> bool:
+        """Whether this many voices were likely.
+
+        Once someone enrolled speaks, a stranger is expected too: one who was taken for part of
+        an enrolled voice would get its name.
+        """
         if self.count or not self.names:
             return bool(labels.max() < (self.count or 1))
-        if labels.max() >= max(len(self.names), 2):
+        if labels.max() > len(self.names):
             return False
-        return bool(self.judges.match(compared(prints.means(labels), self._enrolled)).max() > 0)
+        return bool(self.judges.match(compared(prints.means(labels), self.enrolled)).max() > MET_AT)
 
-    def recognise(self, prints: Prints, labels: Labels, voices: Means) -> Labels:
+    def recognise(
+        self, prints: Prints, labels: Labels, voices: Means, named_at: float = NAMED_AT
+    ) -> Labels:
         """Each piece's place in `names`, or NOBODY."""
         if not self.names:
             return np.full(len(prints), NOBODY)
-        cues = name_cues(prints, labels, voices, self._enrolled, self.judges.match)
-        least_odds = NO_STRANGERS if self.count == len(self.names) else NAMED_AT
-        return names_of(prints, self.judges.name(cues), least_odds)
+        cues = name_cues(prints, labels, voices, self.enrolled, self.judges.match)
+        odds = self.judges.name(cues)
+        if not self.is_closed:
+            return names_of(prints, odds, named_at)
+        # Everyone has a name, so a voice gains from fitting one better than the other voices do.
+        matches = self.judges.match(compared(voices, self.enrolled))
+        return names_of(
+            prints, odds + RIVALRY * (matches - matches.mean(axis=0))[labels], NO_STRANGERS
+        )
 
     def free_ids(self, taken: Iterable[str | None] = ()) -> Iterator[str]:
         """`s1`, `s2` and so on, but for any that is taken or that someone is enrolled as."""

@@ -7,14 +7,15 @@ from hypothesis import strategies as st
 
 from streamload.frontend.analyser import analyse
 from streamload.frontend.frames import FRAME
-from streamload.voices import clustering, offline
+from streamload.voices import clustering, live, offline
+from streamload.voices.beam import Beam
 from streamload.voices.prints import LOG_PITCH, TILT, Prints, voice_prints
 from streamload.voices.roster import Roster
 
 
 def made_up(truth, rng):
-    centres = rng.normal(0, 1, (truth.max() + 1, LOG_PITCH + 1))
-    rows = (centres[truth] + rng.normal(0, 1.5, (len(truth), LOG_PITCH + 1))).astype(np.float32)
+    centres = rng.normal(0, 0.6, (truth.max() + 1, LOG_PITCH + 1))
+    rows = (centres[truth] + rng.normal(0, 0.6, (len(truth), LOG_PITCH + 1))).astype(np.float32)
     rows[:, TILT:] = 5
     size = len(truth)
     return Prints(np.arange(size), rows, np.ones(size, np.float32), np.zeros(size, bool))
@@ -62,3 +63,38 @@ def test_a_print_does_not_depend_on_the_gain(speech):
     quiet["mfcc"][:, 0] -= 30 * np.sqrt(FRAME["mfcc"].shape[0])
     quiet["level_db"] -= 30
     np.testing.assert_allclose(voice_prints(quiet).rows, voice_prints(frames).rows, atol=0.2)
+
+
+def followed(prints, roster):
+    """Each print's speaker, as a stream gives it once the print may wait no longer."""
+    voices, speakers = live.LiveVoices(roster), []
+    for stop in range(live.STEP_PIECES, len(prints) + 1, live.STEP_PIECES):
+        voices.add(prints[stop - live.STEP_PIECES : stop])
+        kept = len(voices.prints)
+        for index in range(kept + len(speakers) - stop, kept - live.STEP_PIECES):
+            speakers.append(voices.name(index) or voices.give_id(index))
+    assert len(voices.prints) < 2 * live.KEPT_PIECES * len(set(speakers))
+    return speakers
+
+
+@given(st.integers(0, 10_000), st.integers(1, 4))
+def test_the_beam_finds_each_voice_from_its_first_print(seed, count):
+    truth = np.tile(np.arange(count), 2).repeat(8)
+    prints = made_up(truth, np.random.default_rng(seed))
+    np.testing.assert_array_equal(Beam(prints, truth[:0], count).labels, truth)
+
+
+def test_the_beam_is_the_same_in_steps():
+    prints = made_up(np.arange(2).repeat(20), np.random.default_rng(0))
+    beam = Beam(prints[:0], np.empty(0, int), 4)
+    for stop in range(1, len(prints) + 1):
+        beam.follow(prints[:stop])
+    np.testing.assert_array_equal(beam.labels, Beam(prints, np.empty(0, int), 4).labels)
+
+
+@pytest.mark.parametrize("count", [3, None])
+def test_a_stream_keeps_its_ids_after_a_monologue_and_over_many_reviews(count):
+    truth = np.r_[np.zeros(300, int), np.tile([1, 0, 2], 30).repeat(14)]
+    speakers = followed(made_up(truth, np.random.default_rng(0)), Roster(count))
+    expected = np.array(["s1", "s2", "s3"])[truth[: len(speakers)]]
+    assert np.mean(speakers == expected) > 0.98

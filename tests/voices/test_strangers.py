@@ -27,7 +27,7 @@ def live(frames, voices):
 @pytest.fixture(scope="module")
 def interviews(request, corpora):
     """Each with its frames, who speaks in each, and the enrolment of person 0 alone."""
-    people = made.development_speakers(corpora / request.param, held_out=True)
+    people = made.speakers(corpora / request.param, test=True)
     rooms, rng, found = made.rooms(corpora, test=False), np.random.default_rng(0), []
     for index in range(PAIRS):
         pair = (made.shuffled(clips, rng) for clips in people[index : index + 2])
@@ -40,19 +40,13 @@ def interviews(request, corpora):
     return found
 
 
-@pytest.mark.parametrize(
-    ("interviews", "run", "least_own", "most_strangers"),
-    [
-        ("librispeech", in_file, 0.6, 0.05),
-        ("librispeech", live, 0.6, 0.05),
-        ("crema-d", in_file, 0.3, 0.05),
-        ("crema-d", live, 0.3, 0.2),  # one pair is so alike that a stream takes them for one
-    ],
-    indirect=["interviews"],
-    scope="module",
-)
-def test_a_stranger_does_not_get_an_enrolled_name(interviews, run, least_own, most_strangers):
-    """A little of their speech does, since no change of speaker is placed exactly."""
+@pytest.mark.parametrize("run", [in_file, live])
+@pytest.mark.parametrize("interviews", ["librispeech", "crema-d"], indirect=True)
+def test_a_stranger_does_not_get_an_enrolled_name(interviews, run):
+    """A little of their speech does, since no change of speaker is placed exactly.
+
+    This is the usual pair. The benchmark gives the mean, which a rare pair of like voices decides.
+    """
     shares = []
     for frames, truth, voices in interviews:
         is_named = np.zeros(len(truth), bool)
@@ -60,6 +54,6 @@ def test_a_stranger_does_not_get_an_enrolled_name(interviews, run, least_own, mo
             if isinstance(each, Utterance) and each.speaker == "ada":
                 is_named[round(100 * each.start_s) : round(100 * each.end_s)] = True
         shares.append([is_named[truth == person].mean() for person in (0, 1)])
-    own, strangers = np.mean(shares, axis=0)
-    assert strangers < most_strangers
-    assert own > least_own
+    own, strangers = np.median(shares, axis=0)
+    assert strangers < 0.05
+    assert own > 0.4

@@ -54,11 +54,15 @@ def speakers(corpus: Path, *, test: bool) -> list[list[Clip]]:
     return [list(own) for _, own in groupby(clips, key=lambda clip: clip.speaker)]
 
 
-def development_speakers(corpus: Path, *, held_out: bool) -> list[list[Clip]]:
-    """Those whom voice prints are learned from, or the rest, who show how far to trust them."""
-    every = HELD_OUT_EVERY.get(corpus.name, 1)
-    everyone = speakers(corpus, test=False)
-    return [own for index, own in enumerate(everyone) if (index % every == 0) == held_out]
+def held_out_speakers(corpus: Path) -> list[list[Clip]]:
+    """The development speakers who show how far voice prints can be trusted."""
+    return speakers(corpus, test=False)[:: HELD_OUT_EVERY.get(corpus.name, 1)]
+
+
+def training_speakers(corpus: Path, *, everyone: bool) -> list[list[Clip]]:
+    """Those whom voice prints are learned from: all development speakers, or those not held out."""
+    held_out = [] if everyone else held_out_speakers(corpus)
+    return [own for own in speakers(corpus, test=False) if own not in held_out]
 
 
 def rooms(corpora: Path, *, test: bool) -> list[Floats]:

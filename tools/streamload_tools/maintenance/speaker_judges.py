@@ -3,6 +3,7 @@
 python -m streamload_tools.maintenance.speaker_judges $STREAMLOAD_CORPORA
 
 Each judge is fitted to the cues that the product itself gives it, so they come one after another.
+Run this before the prints are learned again with --everyone, as they then know these speakers.
 """
 
 import warnings
@@ -19,20 +20,24 @@ from sklearn.neural_network import MLPClassifier
 
 from streamload.frontend.frames import Floats
 from streamload.progress import track
-from streamload.voices.clustering import merges, pair_cues, renumbered, starts
-from streamload.voices.live import NEWCOMER_PIECES, STEP_PIECES, LiveVoices
+from streamload.voices.beam import Beam
+from streamload.voices.clustering import all_pairs, merges, pair_cues, starts
+from streamload.voices.live import STEP_PIECES, LiveVoices
 from streamload.voices.naming import name_cues
-from streamload.voices.odds import JUDGES_FILE, Judge, Judges, Odds, compared
+from streamload.voices.odds import JUDGES_FILE, Judge, Judges, compared
 from streamload.voices.prints import Labels, Means, Prints
 from streamload.voices.roster import Roster
 from streamload_tools.extraction.augment import Rng
-from streamload_tools.maintenance.speaker_trials import Trial, by_distance, calls, trials
+from streamload_tools.maintenance.speaker_trials import Trial, calls, trials
 
 TRIALS = {"crema-d": 128, "bangla": 32, "emodb": 48, "librispeech": 64, "speechocean": 48}
 ROSTERS = ([0], [1], [0, 1])  # who of a trial's people is enrolled
 SURPLUS_VOICES = 3  # clusterings with more than this beyond the true count decide nothing
+NEWCOMER_PIECES = 8  # someone who has said less is still a newcomer
 LIVE_PIECES = 120  # of each trial; names are hardest to give early on
-HIDDEN, PENALTY, ITERATIONS, MOST_EXAMPLES = 16, 3e-4, 150, 40_000
+HIDDEN, ITERATIONS, MOST_EXAMPLES = 16, 150, 20_000
+# The examples are many but their speakers few. With less, a judge fails on a corpus left out.
+PENALTY, NAME_PENALTY = 4e-3, 1e-3
 
 
 class Examples(NamedTuple):
@@ -41,7 +46,7 @@ class Examples(NamedTuple):
     weights: Floats
 
 
-def fitted(batches: Iterable[Examples], rng: Rng) -> Judge:
+def fitted(batches: Iterable[Examples], rng: Rng, penalty: float = PENALTY) -> Judge:
     everything = [np.concatenate(column) for column in zip(*batches, strict=True)]
     chosen = rng.permutation(len(everything[0]))[:MOST_EXAMPLES]
     cues, answers, weights = (column[chosen] for column in everything)
@@ -51,7 +56,7 @@ def fitted(batches: Iterable[Examples], rng: Rng) -> Judge:
         HIDDEN,
         "tanh",
         solver="lbfgs",
-        alpha=PENALTY * len(cues),
+        alpha=penalty * len(cues),
         max_iter=ITERATIONS,
         random_state=0,
     )
@@ -62,25 +67,25 @@ def fitted(batches: Iterable[Examples], rng: Rng) -> Judge:
     return Judge(*(part.astype(np.float32) for part in parts))
 
 
-def pairs_met(trial: Trial, apart: Odds, rng: Rng) -> Iterator[Examples]:
-    """The voices that clustering compares in a file, early in a stream, and for a newcomer."""
+def pairs_met(trial: Trial, rng: Rng) -> Iterator[Examples]:
+    """The voices that clustering compares in a file and early in a stream, and a beam's."""
     early = np.exp(rng.uniform(np.log(12), np.log(len(trial.truth)), 2)).astype(int)
     for heard in (trial, *(trial[:size] for size in early)):
-        for labels, _ in merges(heard.prints, next(starts(heard.prints)), apart):
+        for labels in merges(heard.prints, next(starts(heard.prints))):
             if 0 < labels.max() < len(set(heard.truth)) + SURPLUS_VOICES:
-                yield _pairs(heard, labels, np.array(np.triu_indices(labels.max() + 1, 1)))
+                yield _pairs(heard, labels)
     for heard in (trial[:size] for size in early):
-        labels = renumbered(heard.truth[:-NEWCOMER_PIECES])
-        voices = labels.max() + 1
-        pairs = np.array([range(voices), [voices] * voices])
-        yield _pairs(heard, np.r_[labels, [voices] * NEWCOMER_PIECES], pairs)
+        voices = len(set(heard.truth[:-NEWCOMER_PIECES])) + 1
+        if (labels := Beam(heard.prints, heard.truth[:0], voices).labels).any():
+            yield _pairs(heard, labels)
 
 
-def _pairs(trial: Trial, labels: Labels, pairs: NDArray[np.intp]) -> Examples:
+def _pairs(trial: Trial, labels: Labels) -> Examples:
     """A voice is the person who has most of it."""
     people = np.array([np.bincount(trial.truth[labels == n]).argmax() for n in np.unique(labels)])
+    pairs = all_pairs(labels)
     weights = np.full(pairs.shape[1], 1 / labels.max(), np.float32)
-    return Examples(pair_cues(trial.prints, labels, pairs), np.not_equal(*people[pairs]), weights)
+    return Examples(pair_cues(trial.prints, labels), np.not_equal(*people[pairs]), weights)
 
 
 def matches_met(trial: Trial, rng: Rng) -> Iterator[Examples]:
@@ -127,24 +132,21 @@ def _named(cues: Floats, truth: Labels, people: Sequence[int], weights: Floats) 
 
 
 def fit_apart(everything: Sequence[Trial], rng: Rng) -> Judge:
-    """What this judge meets depends on its own merges, so it is fitted twice."""
-
-    def refitted(apart: Odds) -> Judge:
-        each = track(everything, "merges", len(everything))
-        return fitted(chain.from_iterable(pairs_met(trial, apart, rng) for trial in each), rng)
-
-    return refitted(refitted(by_distance))
+    each = track(everything, "merges", len(everything))
+    return fitted(chain.from_iterable(pairs_met(trial, rng) for trial in each), rng)
 
 
 def fit_naming(made: Sequence[Trial], apart: Judge, rng: Rng) -> Judges:
     match = fitted(chain.from_iterable(matches_met(trial, rng) for trial in made), rng)
     so_far, each = Judges(apart, match, name=match), track(made, "names", len(made))
-    name = fitted(chain.from_iterable(names_met(trial, so_far) for trial in each), rng)
+    name = fitted(
+        chain.from_iterable(names_met(trial, so_far) for trial in each), rng, NAME_PENALTY
+    )
     return so_far._replace(name=name)
 
 
 def main(corpora: Path) -> None:
-    """It takes about three minutes on one core."""
+    """It takes about two minutes on one core."""
     warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early keeps the judges smooth
     rng = np.random.default_rng(0)
     made = [trial for corpus, count in TRIALS.items() for trial in trials(corpora, corpus, count)]

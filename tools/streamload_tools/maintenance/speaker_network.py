@@ -26,11 +26,12 @@ from streamload_tools.maintenance.speaker_sessions import (
     EXCERPTS,
     FRAMES,
     PEOPLE,
+    SPEEDS,
     STEPS_A_DB,
     sessions,
 )
 
-SESSIONS, STEPS = 1200, 6000
+SESSIONS, STEPS = 4000, 18_000
 BATCH_SESSIONS, EXAMPLE_PIECES = 3, 4  # each person of each session gives two examples
 RANGE_DB, UNIT_DB = 75.0, 12.0
 STACKED_FRAMES, HIDDEN = 5, 512
@@ -41,8 +42,9 @@ CONVOLUTIONS = (
     (64, (1, 3), (1, 2)),
     (64, (3, 3), (1, 2)),
 )
-SHARPNESS, MARGIN, SAME_ROOM_WEIGHT, DISTANCE_SCALE = 20, 0.15, 2, 0.2
-WARM_UP = 0.06
+SHARPNESS, MARGIN, DISTANCE_SCALE = 20, 0.15, 0.2
+WARM_UP = 0.03
+EFFORT_DB = 2.0  # how much one person's spectrum tilts and bends from one example to the next
 
 
 class Convolution(nn.Module):
@@ -105,9 +107,9 @@ def train(levels: NDArray[np.uint8], people: NDArray[np.intp], steps: int, rng: 
             prints = network(_pieces(levels, chosen, rng))
         prints = prints.float().view(BATCH_SESSIONS, 2 * PEOPLE, EXAMPLE_PIECES, -1).mean(2)
         here, anywhere = prints.split(WIDTH, dim=-1)
-        who, margin = np.tile(people[chosen], 2), MARGIN * min(1, 3 * step / steps)
-        loss = _naming_loss(anywhere, centres, torch.from_numpy(who), margin)
-        (loss + SAME_ROOM_WEIGHT * _pairing_loss(here)).backward()
+        who = torch.from_numpy(np.tile(people[chosen], 2))
+        loss = _naming_loss(anywhere, centres, who, MARGIN * min(1, 3 * step / steps))
+        (loss + _pairing_loss(here, who)).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
@@ -122,18 +124,25 @@ def _pieces(levels: NDArray[np.uint8], chosen: NDArray[np.intp], rng: Rng) -> Te
     start, excerpts = rng.integers(FRAMES - size + 1), rng.permutation(EXCERPTS)[:2]
     bands_db = levels[chosen[:, None], :, excerpts, start : start + size] / np.float32(STEPS_A_DB)
     for session in bands_db:
-        session += _microphone_db(rng)
+        efforts = EFFORT_DB * rng.standard_normal((2, PEOPLE, 1, 4)) / np.arange(1, 5)
+        session += _microphone_db(rng) + _curves(efforts)
     pieces = torch.from_numpy(bands_db).reshape(-1, PIECE_FRAMES, BANDS)
     return pieces - pieces.amax((1, 2), keepdim=True)
 
 
 def _microphone_db(rng: Rng) -> Floats:
     """A smooth colour, which sometimes lacks the highest bands or the lowest."""
-    bands, terms = np.arange(BANDS), np.arange(1, 9)
-    colour = rng.normal(0, 4 / terms**0.7) @ np.cos(np.pi / BANDS * np.outer(terms, bands + 0.5))
+    bands, colour = np.arange(BANDS), _curves(rng.normal(0, 4 / np.arange(1, 9) ** 0.7))
     colour -= (rng.random() < 0.15) * 20 * np.clip(bands - rng.uniform(58, 78), 0, 3)
     colour -= (rng.random() < 0.2) * 4 * np.clip(rng.uniform(1, 8) - bands, 0, 9)
-    return colour.astype(np.float32)
+    return colour
+
+
+def _curves(amplitudes: NDArray[np.float64]) -> Floats:
+    """Sums of ever faster cosines over the bands."""
+    terms = np.arange(amplitudes.shape[-1]) + 1
+    cosines = np.cos(np.pi / BANDS * np.outer(terms, np.arange(BANDS) + 0.5))
+    return (amplitudes @ cosines).astype(np.float32)
 
 
 def _naming_loss(prints: Tensor, centres: Tensor, who: Tensor, margin: float) -> Tensor:
@@ -143,12 +152,16 @@ def _naming_loss(prints: Tensor, centres: Tensor, who: Tensor, margin: float) ->
     return functional.cross_entropy(SHARPNESS * cosines, who.flatten())
 
 
-def _pairing_loss(prints: Tensor) -> Tensor:
-    """Within a session, each example should lie nearest to the same person's other one."""
+def _pairing_loss(prints: Tensor, who: Tensor) -> Tensor:
+    """Within a session, each example should lie nearest to the same person's other one.
+
+    The same speaker at another speed is no rival, as emotion can change a voice as much.
+    """
+    partners, speakers = torch.arange(2 * PEOPLE).roll(PEOPLE), who // len(SPEEDS)
+    is_ignored = (speakers[:, :, None] == speakers[:, None]) & (functional.one_hot(partners) == 0)
     distances = (prints[:, :, None] - prints[:, None]).square().sum(-1)
-    scores = -DISTANCE_SCALE * distances - 1e4 * torch.eye(2 * PEOPLE)
-    partners = torch.arange(2 * PEOPLE).roll(PEOPLE).repeat(len(prints))
-    return functional.cross_entropy(scores.flatten(0, 1), partners)
+    scores = -DISTANCE_SCALE * distances - 1e4 * is_ignored
+    return functional.cross_entropy(scores.flatten(0, 1), partners.repeat(len(prints)))
 
 
 @torch.no_grad()
@@ -187,10 +200,13 @@ def _folded(matrix: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Floa
     ).numpy()
 
 
-def main(corpora: Path) -> None:
-    """It takes about six minutes on one core that has bfloat16."""
+def main(corpora: Path, everyone: bool = False) -> None:
+    """It takes about twenty minutes on one core that has bfloat16.
+
+    With --everyone, it also learns from the speakers who are otherwise held out for the judges.
+    """
     rng = np.random.default_rng(0)
-    network = train(*sessions(corpora, SESSIONS, rng), STEPS, rng)
+    network = train(*sessions(corpora, SESSIONS, rng, everyone=everyone), STEPS, rng)
     NETWORK_FILE.write_bytes(export(network).SerializeToString())
 
 

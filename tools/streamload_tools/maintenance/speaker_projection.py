@@ -35,11 +35,11 @@ from streamload_tools.extraction.augment import Acoustics, Rng, at_speed, microp
 from streamload_tools.extraction.cache import cached, digest, file_digest, front_end_digest
 from streamload_tools.extraction.conversations import (
     Clip,
-    development_speakers,
     recorded,
     rooms,
     shuffled,
     spoken,
+    training_speakers,
 )
 from streamload_tools.maintenance.speaker_sessions import repitched, some_room
 
@@ -51,7 +51,7 @@ SPAN_PIECES = 6
 LEAST_EMOTION_WEIGHT = 8
 TEST_S, ROOM_TESTS, RAISED_PITCH = 5, 4, 1.4
 SPECTRUM_RIDGE = 0.03
-SPECTRUM_WEIGHT, NETWORK_WEIGHT = 0.6, 1.4  # against the encoder
+SPECTRUM_WEIGHT, NETWORK_WEIGHT = 0.6, 1.2  # against the encoder
 
 ENCODER = np.arange(EMBEDDING_WIDTH)
 HERE, ANYWHERE = np.arange(EMBEDDING_WIDTH, SPECTRUM_FROM).reshape(2, WIDTH)
@@ -81,7 +81,7 @@ class Scatter:
         by_spectrum = self.discriminants(spectrum, emotion=2, room=0, ridge=1)
         by_both = self.discriminants(np.r_[ENCODER, spectrum], emotion=4, room=3, ridge=0.5)
         here, anywhere = self.scaled(HERE, by_encoder), self.scaled(ANYWHERE, by_both)
-        return np.hstack((by_encoder, SPECTRUM_WEIGHT * by_spectrum, here, by_both, anywhere))
+        return np.hstack((by_encoder, SPECTRUM_WEIGHT * by_spectrum, here, anywhere, by_both))
 
     def discriminants(self, columns: Labels, emotion: float, room: float, ridge: float) -> Floats:
         """(features, WIDTH), each scaled by how much of its variance is the speaker's."""
@@ -158,23 +158,23 @@ def _add(
     scatter.pitches.append(_departures([versions[0], raised]))
 
 
-def measured(corpora: Path) -> Scatter:
+def measured(corpora: Path, *, everyone: bool) -> Scatter:
     scatter, responses = Scatter(), rooms(corpora, test=False)
-    everyone = [
+    chosen = [
         (name, own)
         for name in CLIPS
-        for own in development_speakers(corpora / name, held_out=False)
+        for own in training_speakers(corpora / name, everyone=everyone)
     ]
-    for seed, (name, own) in enumerate(track(everyone, "speakers", len(everyone))):
+    for seed, (name, own) in enumerate(track(chosen, "speakers", len(chosen))):
         rng = np.random.default_rng(seed)
         clips = shuffled(own, rng)[: CLIPS[name]]
         _add(scatter, clips, EMOTION_WEIGHTS.get(name, 1), responses, rng)
     return scatter
 
 
-def main(corpora: Path) -> None:
-    """It takes about two minutes on one core."""
-    scatter = measured(corpora)
+def main(corpora: Path, everyone: bool = False) -> None:
+    """It takes about two minutes on one core. Give --everyone if the network had it."""
+    scatter = measured(corpora, everyone=everyone)
     np.savez(PROJECTION_FILE, mean=np.mean(scatter.speakers, axis=0), matrix=scatter.projection())
 
 

@@ -12,7 +12,7 @@ from streamload.frontend.frames import BANDS, FRAME_SAMPLES, STEP_SAMPLES, Float
 from streamload.frontend.spectrum import MEL_FILTERS
 from streamload.progress import track
 from streamload_tools.extraction.augment import Rng, at_speed
-from streamload_tools.extraction.conversations import development_speakers, rooms, spoken
+from streamload_tools.extraction.conversations import rooms, spoken, training_speakers
 
 SHARES = {"crema-d": 0.5, "speechocean": 0.22, "bangla": 0.13, "librispeech": 0.09, "emodb": 0.06}
 SPEEDS = (0.86, 0.93, 1, 1.075, 1.16)  # each makes another speaker
@@ -31,14 +31,16 @@ ENVELOPE_SAMPLES, ENVELOPE_TERMS = 512, 30
 FLOOR_DB, STEPS_A_DB = -70, 2  # bands are kept in a byte each
 
 
-def sessions(corpora: Path, count: int, rng: Rng) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+def sessions(
+    corpora: Path, count: int, rng: Rng, *, everyone: bool
+) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
     """Levels (count, PEOPLE, EXCERPTS, FRAMES, BANDS), and a number for each of those people."""
     talks: list[NDArray[np.float16]] = []
     by_corpus = {}
     for name in track(SHARES, "corpora", len(SHARES)):
-        everyone = development_speakers(corpora / name, held_out=False)
-        by_corpus[name] = len(talks) + np.arange(len(everyone))
-        talks += [np.concatenate(list(map(spoken, own)), dtype=np.float16) for own in everyone]
+        chosen = training_speakers(corpora / name, everyone=everyone)
+        by_corpus[name] = len(talks) + np.arange(len(chosen))
+        talks += [np.concatenate(list(map(spoken, own)), dtype=np.float16) for own in chosen]
     responses = rooms(corpora, test=False)
     levels = np.empty((count, PEOPLE, EXCERPTS, FRAMES, BANDS), np.uint8)
     people = np.empty((count, PEOPLE), np.intp)

@@ -11,12 +11,12 @@ from streamload.audio.files import read
 from streamload.frontend.frames import Floats
 from streamload.progress import track
 from streamload.voices.clustering import merges, starts
-from streamload.voices.prints import PARTS, PIECE_FRAMES, Labels, Prints, projected
+from streamload.voices.prints import PIECE_FRAMES, Labels, Prints, projected
 from streamload_tools.extraction.augment import Rng
 from streamload_tools.extraction.conversations import (
     NOBODY,
     Clip,
-    development_speakers,
+    held_out_speakers,
     recorded,
     rooms,
     rows,
@@ -44,7 +44,7 @@ class Trial:
 
 
 def trials(corpora: Path, corpus: str, count: int) -> Iterator[Trial]:
-    everyone = development_speakers(corpora / corpus, held_out=True)
+    everyone = held_out_speakers(corpora / corpus)
     responses = rooms(corpora, test=False)
     for index in track(range(count), corpus, count):
         rng = np.random.default_rng([index, len(everyone)])
@@ -60,14 +60,9 @@ def calls(corpora: Path) -> Iterator[Trial]:
     folder = corpora / "consultations"
     for row in rows(folder, test=False):
         prints = projected(features_of(read(folder / row["file"])))
-        *_, (sides, _), _ = merges(prints, next(starts(prints)), by_distance, at_least=2)
+        *_, sides, _ = merges(prints, next(starts(prints)), at_least=2)
         call = Trial(prints, sides)
         yield from (call, call[:300], call[300:1000], call[sides == 0], call[sides == 1])
-
-
-def by_distance(cues: Floats) -> Floats:
-    """Before there is a judge, voices merge by the network's distance and by their size."""
-    return cues[:, 2] - cues[:, 2 * PARTS]
 
 
 def _trial(people: list[list[Clip]], count: int, responses: Sequence[Floats], rng: Rng) -> Trial:

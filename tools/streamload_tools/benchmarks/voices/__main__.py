@@ -36,7 +36,7 @@ from streamload_tools.extraction.cache import cached, digest, file_digest
 from streamload_tools.extraction.conversations import (
     NOBODY,
     Clip,
-    development_speakers,
+    held_out_speakers,
     recorded,
     rooms,
     rows,
@@ -177,7 +177,7 @@ class Benchmark:
     def _speakers(self, corpus: str) -> list[list[Clip]]:
         if self._test:
             return speakers(self._corpora / corpus, test=True)
-        return development_speakers(self._corpora / corpus, held_out=True)
+        return held_out_speakers(self._corpora / corpus)
 
     def _baseline(self, person: int, clips: Sequence[Clip], room: Floats | None) -> Baseline:
         return Baseline(str(person), analyse(recorded(talk(clips, ENROLMENT_S), room, self._rng)))
@@ -238,8 +238,11 @@ def _print(title: str, headings: Iterable[str], shares: ArrayLike) -> None:
 
 
 @threadpool_limits.wrap(limits=1)
-def main(corpora: Path, repeats: int = 12, development: bool = False) -> None:
-    """With --development, it uses the speakers that the judges were fitted to, and nEMO's."""
+def main(corpora: Path, repeats: int = 24, development: bool = False) -> None:
+    """With --development, it uses the speakers that the judges were fitted to, and nEMO's.
+
+    Only nEMO's are then unseen, once the voice prints have been learned with --everyone.
+    """
     benchmark = Benchmark(corpora, repeats, test=not development)
     emotional = (EMOTIONAL[0], "nemo") if development else EMOTIONAL
     for count in (1, 2):
