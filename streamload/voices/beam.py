@@ -15,17 +15,17 @@ PATHS, CANDIDATES = 12, 36
 # A voice starts as so many pieces of the stream's mean, and that as so many of the usual voice.
 VOICE_PRIOR, STREAM_PRIOR = 3.0, 20.0
 ENROLMENT_PRIOR = 20.0  # in pieces; more would trust a voice at rest too far
-DIMENSIONS = 12.5  # in which, in effect, the prints of one voice scatter
+DIMENSIONS = 12.5  # the effective number of them in which one voice's prints scatter
 # Paths that differ in only so many of their recent labels would crowd out real alternatives.
 RECENT, ALIKE = 60, 3
 IMPOSSIBLE = 1e6
 
 
 class Beam:
-    """Up to `most_voices`, after the first `prints`, which have the `fixed` labels."""
+    """It finds up to `most_voices`, including those of the first `prints`' `fixed` labels."""
 
     def __init__(self, prints: Prints, fixed: Labels, most_voices: int) -> None:
-        self._voices = np.arange(most_voices)
+        self._voices, fixed = np.arange(most_voices), renumbered(fixed)
         shares = (fixed == self._voices[:, None]) * prints.weights[: len(fixed)]
         # Each path has a row, and the likeliest is first.
         self._sums = (shares @ prints.rows[: len(fixed), VOICE])[None]
@@ -39,7 +39,7 @@ class Beam:
         return renumbered(self._paths[0])
 
     def expect(self, enrolled: Means) -> None:
-        """Before any print, add a path on which the voices sound as they were enrolled.
+        """Before any print, add a path on which every voice sounds as it was enrolled.
 
         It wins if they were enrolled in this room, and soon drops out if not.
         """

@@ -141,9 +141,9 @@ def _ward(means: Floats, totals: Floats, count: int) -> Labels:
     for _ in range(len(totals) - count):
         a, b = divmod(int(costs.argmin()), len(totals))
         # The Lance-Williams update, which keeps the infinite costs of merged groups.
-        merged = (totals[a] + totals) * costs[a] + (totals[b] + totals) * costs[b]
-        merged = (merged - totals * costs[a, b]) / (totals[a] + totals[b] + totals)
-        costs[a] = costs[:, a] = merged
+        joint = (totals[a] + totals) * costs[a] + (totals[b] + totals) * costs[b]
+        joint = (joint - totals * costs[a, b]) / (totals[a] + totals[b] + totals)
+        costs[a] = costs[:, a] = joint
         costs[b] = costs[:, b] = np.inf
         totals[a] += totals[b]
         groups[groups == b] = a

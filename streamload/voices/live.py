@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamload.frontend.frames import Frames, no_frames
 from streamload.voices import MOST_HELD_FRAMES, MOST_VOICES
 from streamload.voices.beam import Beam
-from streamload.voices.clustering import log_likelihoods, merged, renumbered, starts
+from streamload.voices.clustering import log_likelihoods, merged, starts
 from streamload.voices.naming import NOBODY, REACH
 from streamload.voices.prints import PIECE_FRAMES, Labels, Means, Prints, voice_prints
 from streamload.voices.roster import ALLOWANCE, Roster
@@ -19,8 +19,7 @@ STEP_PIECES = 2  # a hop of the predictions, which so wait for nothing while one
 STEP_FRAMES = STEP_PIECES * PIECE_FRAMES
 HELD_PIECES = MOST_HELD_FRAMES // PIECE_FRAMES
 OPEN_PIECES = 24  # the newest, whose labels a new beam reconsiders
-APART_AT = 0.9  # the log-odds from which two voices are two people
-NAMED_AT = 2.0  # more than in a file, as a stranger may not have been noticed yet
+LIVE_NAMED_AT = 2.0  # more than in a file, as a stranger may not have been noticed yet
 KEPT_PIECES = 160  # of each voice
 # All that is kept is clustered afresh, which mends mistakes, when this much has been added.
 REVIEW_SHARE, LEAST_REVIEW_PIECES = 0.25, 60
@@ -31,7 +30,7 @@ class LiveVoices:
     """The recent prints of each voice of a stream, and what each is called.
 
     Until the count is reached, the beam has one voice to spare. It always finds some use for it, so
-    the judge decides whether that voice is a newcomer or belongs with another.
+    the closest two voices count as one until the judge finds that all are different people.
     """
 
     def __init__(self, roster: Roster) -> None:
@@ -45,7 +44,7 @@ class LiveVoices:
         self._unreviewed = 0
         self._names = self.labels  # of the newest prints
         # Labels change with each step's account of the past, but a person's number lasts.
-        self._numbers = self.labels  # of each print, as it was when the print was released
+        self._numbers = self.labels  # of each print, fixed once the print can wait no longer
         self._ids: dict[int, str] = {}  # by number; given when first needed
 
     def add(self, new: Prints) -> None:
@@ -59,7 +58,7 @@ class LiveVoices:
             self._judge_spare()
         self._number()
         self.means = self.prints.means(self.labels)
-        self._names = self._roster.recognise(*self.newest(), self.means, NAMED_AT)
+        self._names = self._roster.recognise(*self.newest(), self.means, LIVE_NAMED_AT)
 
     def newest(self) -> tuple[Prints, Labels]:
         """The prints that may not be released yet, after what their names rest on."""
@@ -82,13 +81,10 @@ class LiveVoices:
 
     def _judge_spare(self) -> None:
         """An expected voice gets the benefit of the doubt, but is judged again at each step."""
-        if not self._are_apart(self._allowance()):
+        if not self._roster.are_apart(self.prints, self.labels, self._allowance()):
             self.labels = merged(self.prints, self.labels)
-        elif self._are_apart():
+        elif self._roster.are_apart(self.prints, self.labels):
             self._restart(self._voices + 1)
-
-    def _are_apart(self, allowance: float = 0) -> bool:
-        return self._roster.are_apart(self.prints, self.labels, APART_AT, allowance)
 
     def _review(self) -> None:
         """Forget each voice's older prints, and cluster the rest afresh."""
@@ -97,15 +93,15 @@ class LiveVoices:
         self.prints = self.prints[kept]
         self._numbers = self._numbers[kept[kept < len(self._numbers)]]
         tried = self.labels[kept], next(starts(self.prints, self._roster.count or 1))
-        self.labels = self._roster.best(self.prints, tried, APART_AT, self._allowance())
-        self._restart(self.labels.max() + self._are_apart())
+        self.labels = self._roster.best(self.prints, tried, self._allowance())
+        self._restart(self.labels.max() + self._roster.are_apart(self.prints, self.labels))
         self._unreviewed = 0
 
     def _restart(self, voices: int) -> None:
         """With so many voices that are sure."""
         self._voices = voices
         most = min(voices + 1, self._roster.count or MOST_VOICES)
-        self._beam = Beam(self.prints, renumbered(self.labels[:-OPEN_PIECES]), most)
+        self._beam = Beam(self.prints, self.labels[:-OPEN_PIECES], most)
 
     def _number(self) -> None:
         """Each voice takes the number under which most of its prints were released."""

@@ -12,12 +12,15 @@ from streamload.voices.naming import NOBODY, name_cues, names_of
 from streamload.voices.odds import Judges, compared, shipped_judges
 from streamload.voices.prints import Labels, Means, Prints
 
-APART_AT = 1.2  # the log-odds from which two voices are two people
+# The log-odds from which the closest two are two people, among two, three and more voices. The
+# more pairs there are, the lower the least of their odds comes out by chance.
+APART_AT = (1.0, 0.7, 0.5)
 ALLOWANCE = 3.0  # a voice that is expected needs so many fewer
+CLOSED_ALLOWANCE = 1.0  # in a file, so that nobody gets the name of someone who never speaks
 # Someone else's name is far worse than none, so a name needs these log-odds, unless the count says
 # that there are no strangers.
-NAMED_AT, NO_STRANGERS = 1.2, -100.0
-RIVALRY = 1.5
+NAMED_AT, NO_STRANGERS = 1.6, -100.0
+RIVALRY = 1.5  # the weight of how much better a voice fits a name than the other voices do
 MET_AT = 2.0  # the log-odds of a match from which someone enrolled is taken to be there
 
 
@@ -36,12 +39,10 @@ class Roster:
 
     def cluster(self, prints: Prints) -> Labels:
         """For a whole recording: the count, or else as many voices as all differ."""
-        tried = starts(prints, self.count or 1)
-        return self.best(prints, tried, APART_AT, np.inf if self.count else ALLOWANCE)
+        allowance = CLOSED_ALLOWANCE if self.is_closed else np.inf if self.count else ALLOWANCE
+        return self.best(prints, starts(prints, self.count or 1), allowance)
 
-    def best(
-        self, prints: Prints, tried: Iterable[Labels], apart_at: float, allowance: float
-    ) -> Labels:
+    def best(self, prints: Prints, tried: Iterable[Labels], allowance: float) -> Labels:
         """Merge from each start until all voices differ. The expected ones get an `allowance`.
 
         The starts vote on the count, and of those that agree the likeliest wins.
@@ -51,21 +52,19 @@ class Roster:
             next(
                 labels
                 for labels in merges(prints, start, at_least)
-                if self.are_apart(prints, labels, apart_at, allowance)
+                if self.are_apart(prints, labels, allowance)
             )
             for start in tried
         ]
         agreed = median_high(labels.max() for labels in found)
         return max((each for each in found if each.max() == agreed), key=partial(fit, prints))
 
-    def are_apart(self, prints: Prints, labels: Labels, apart_at: float, allowance: float) -> bool:
+    def are_apart(self, prints: Prints, labels: Labels, allowance: float = 0) -> bool:
         """Whether each voice is a person."""
         if not 0 < labels.max() < (self.count or np.inf):
             return not labels.any()
-        odds = self.judges.apart(pair_cues(prints, labels)).min()
-        return bool(
-            odds > apart_at or (odds + allowance > apart_at and self._expects(prints, labels))
-        )
+        margin = self.judges.apart(pair_cues(prints, labels)).min() - APART_AT[: labels.max()][-1]
+        return bool(margin > 0 or (margin + allowance > 0 and self._expects(prints, labels)))
 
     def _expects(self, prints: Prints, labels: Labels) -> bool:
         """Whether this many voices were likely.
@@ -74,7 +73,7 @@ class Roster:
         an enrolled voice would get its name.
         """
         if self.count or not self.names:
-            return bool(labels.max() < (self.count or 1))
+            return bool(self.count)
         if labels.max() > len(self.names):
             return False
         return bool(self.judges.match(compared(prints.means(labels), self.enrolled)).max() > MET_AT)
@@ -89,11 +88,9 @@ class Roster:
         odds = self.judges.name(cues)
         if not self.is_closed:
             return names_of(prints, odds, named_at)
-        # Everyone has a name, so a voice gains from fitting one better than the other voices do.
         matches = self.judges.match(compared(voices, self.enrolled))
-        return names_of(
-            prints, odds + RIVALRY * (matches - matches.mean(axis=0))[labels], NO_STRANGERS
-        )
+        leads = matches - matches.mean(axis=0)
+        return names_of(prints, odds + RIVALRY * leads[labels], NO_STRANGERS)
 
     def free_ids(self, taken: Iterable[str | None] = ()) -> Iterator[str]:
         """`s1`, `s2` and so on, but for any that is taken or that someone is enrolled as."""

@@ -49,6 +49,16 @@ def test_a_count_is_kept_to():
     assert [len(set(Roster(n).cluster(prints))) for n in (1, 2, 3)] == [1, 2, 3]
 
 
+def test_a_roster_of_names_does_not_force_a_split_as_a_bare_count_does():
+    both = made_up(np.repeat([0, 1, 0], [60, 60, 200]), np.random.default_rng(0))
+    alone = both[120:]
+    alone.rows[100:, :TILT] += 0.05  # a slight change of mood
+    roster = Roster(2, {"ada": both[:60], "bo": both[60:120]})
+    assert Roster(2).cluster(alone).any()
+    assert not roster.cluster(alone).any()
+    assert set(offline.speakers(alone, roster)) == {0}
+
+
 def test_a_long_recording_is_labelled_whole_from_a_sample(monkeypatch):
     monkeypatch.setattr(offline, "MOST_EXCERPTS", 2)
     monkeypatch.setattr(offline, "PATH_PIECES", 700)

@@ -2,8 +2,7 @@
 
 python -m streamload_tools.maintenance.speaker_judges $STREAMLOAD_CORPORA
 
-Each judge is fitted to the cues that the product itself gives it, so they come one after another.
-Run this before the prints are learned again with --everyone, as they then know these speakers.
+A judge's cues depend on the judges before it, so they are fitted one after another.
 """
 
 import warnings
@@ -25,7 +24,7 @@ from streamload.voices.clustering import all_pairs, merges, pair_cues, starts
 from streamload.voices.live import STEP_PIECES, LiveVoices
 from streamload.voices.naming import name_cues
 from streamload.voices.odds import JUDGES_FILE, Judge, Judges, compared
-from streamload.voices.prints import Labels, Means, Prints
+from streamload.voices.prints import PROJECTION_FILE, Labels, Means, Prints
 from streamload.voices.roster import Roster
 from streamload_tools.extraction.augment import Rng
 from streamload_tools.maintenance.speaker_trials import Trial, calls, trials
@@ -147,6 +146,9 @@ def fit_naming(made: Sequence[Trial], apart: Judge, rng: Rng) -> Judges:
 
 def main(corpora: Path) -> None:
     """It takes about two minutes on one core."""
+    with np.load(PROJECTION_FILE) as projection:
+        if projection["everyone"]:
+            raise SystemExit("the prints know these speakers: learn them without --everyone first")
     warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early keeps the judges smooth
     rng = np.random.default_rng(0)
     made = [trial for corpus, count in TRIALS.items() for trial in trials(corpora, corpus, count)]

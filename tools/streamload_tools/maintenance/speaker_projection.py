@@ -175,7 +175,8 @@ def measured(corpora: Path, *, everyone: bool) -> Scatter:
 def main(corpora: Path, everyone: bool = False) -> None:
     """It takes about two minutes on one core. Give --everyone if the network had it."""
     scatter = measured(corpora, everyone=everyone)
-    np.savez(PROJECTION_FILE, mean=np.mean(scatter.speakers, axis=0), matrix=scatter.projection())
+    mean = np.mean(scatter.speakers, axis=0)
+    np.savez(PROJECTION_FILE, mean=mean, matrix=scatter.projection(), everyone=everyone)
 
 
 if __name__ == "__main__":
