@@ -18,7 +18,7 @@ ROUNDS = 3
 STARTS = ((4, 7), (7, 5), (3, 9), (5, 6))
 MOST_SEEDS, PIECES_A_FURTHER_VOICE = 500, 600
 SPARE_VOICES = 3  # beyond a count that is given
-SIZE_POWER = 0.7  # Ward's 1 would rather join two people than leave a short remark alone
+SIZE_POWER = 0.7  # how much the voices' sizes count in a merge; in Ward's method it is 1
 LAG = 2  # pieces this far apart share a mood but no sound
 
 

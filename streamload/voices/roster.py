@@ -38,7 +38,7 @@ class Roster:
         self.is_closed = count == len(enrolled)  # to strangers
 
     def cluster(self, prints: Prints) -> Labels:
-        """For a whole recording: the count, or else as many voices as all differ."""
+        """For a whole recording. A count is kept to, unless it is that of the names."""
         allowance = CLOSED_ALLOWANCE if self.is_closed else np.inf if self.count else ALLOWANCE
         return self.best(prints, starts(prints, self.count or 1), allowance)
 
