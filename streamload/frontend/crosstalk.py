@@ -24,6 +24,8 @@ MARGIN_DB = 3  # a channel that is weaker by less is no leak
 OWN_SHARE = 0.4  # of its power, that a channel must have where no other is stronger
 SPEECH_AT = 0.3  # the probability from which a channel's sound can count against another's
 SPEECH_FALL = 1 / 64  # which is held too, as the detector lets go of a leak later
+TRACE_SHARE = 0.1  # of its power, where it is the strongest: more than a leak alone would give it
+TRACE_FALL = 1 / 32  # so that such a trace of its own voice holds for 32 frames
 
 BALANCE_FRAMES = 50  # how often the channels' gains are compared
 RANGE_DB = 60
@@ -56,11 +58,15 @@ def analyse_channels(chunks: Iterable[Floats]) -> Iterator[list[Frames]]:
 
 
 class Crosstalk:
-    """A frame that holds only another channel's speech loses its speech and its pitch."""
+    """A frame that holds little but another channel's speech loses its speech and its pitch.
+
+    It is the other's turn only if it has no trace of the channel's own voice, because the quieter
+    of two who talk at once loses frames too.
+    """
 
     def __init__(self, channels: int) -> None:
         self._peaks, self._speech = _PeakHold(FALL_DB), _PeakHold(SPEECH_FALL)
-        self._troughs = _PeakHold(RISE_DB)
+        self._troughs, self._traces = _PeakHold(RISE_DB), _PeakHold(TRACE_FALL)
         self._balance = _Balance(channels)
         self._frames_done = 0
 
@@ -69,14 +75,17 @@ class Crosstalk:
         first = BALANCE_FRAMES - self._frames_done % BALANCE_FRAMES
         for part in np.split(frames, range(first, frames.shape[1], BALANCE_FRAMES), axis=1):
             if part.size:
-                is_leak = self._leaks(part)
+                is_leak, may_talk = self._leaks(part)
                 part["speech"][is_leak] = part["pitch_hz"][is_leak] = part["voicing"][is_leak] = 0
-        has_speech = frames["speech"] >= SPEECH_AT
-        frames["speech"][has_speech.any(axis=0) & ~has_speech] = OTHERS_SPEECH
+                has_speech = part["speech"] >= SPEECH_AT
+                part["speech"][has_speech.any(axis=0) & ~has_speech & ~may_talk] = OTHERS_SPEECH
         return list(frames)
 
-    def _leaks(self, frames: Frames) -> NDArray[np.bool_]:
-        """(channels, frames), which never cross a multiple of BALANCE_FRAMES."""
+    def _leaks(self, frames: Frames) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which frames are leaks, and in which the channel's own person may be talking.
+
+        Both are (channels, frames), which never cross a multiple of BALANCE_FRAMES.
+        """
         narrow = _power(frames["mfcc"].astype(np.float64) @ DCT.T)
         bands_db = _db(narrow.reshape(*frames.shape, WIDE_BANDS, BANDS // WIDE_BANDS).sum(axis=3))
         peaks_db, floor_db = self._peaks.push(bands_db), -self._troughs.push(-bands_db)
@@ -84,20 +93,24 @@ class Crosstalk:
         evidence = np.maximum(_power(peaks_db) - ABOVE_NOISE * _power(floor_db), 0)
         speech_db = np.where(is_speech, peaks_db, -np.inf)
 
-        is_leak = np.empty(frames.shape, bool)
+        is_leak, has_trace = np.empty((2, *frames.shape), bool)
         for channel, gains_db in enumerate(self._balance.gains_db):
             others_db = np.delete(speech_db + gains_db[:, None, None], channel, axis=0).max(axis=0)
             is_weaker = peaks_db[channel] < others_db - MARGIN_DB
+            total = evidence[channel].sum(axis=1)
             own = (evidence[channel] * ~is_weaker).sum(axis=1)
-            has_little = own <= OWN_SHARE * evidence[channel].sum(axis=1)
-            is_leak[channel] = has_little & is_weaker.any(axis=1)
+            is_leak[channel] = (own <= OWN_SHARE * total) & is_weaker.any(axis=1)
+            strongest = (evidence[channel] * (peaks_db[channel] > others_db)).sum(axis=1)
+            has_trace[channel] = strongest > TRACE_SHARE * total
+        is_heard = frames["speech"] >= SPEECH_AT
+        traces = self._traces.push((has_trace & is_heard).astype(np.float64)[..., None])
 
         level_db, noise_db = (_db(_power(each).sum(axis=2)) for each in (peaks_db, floor_db))
         self._balance.count(level_db, is_speech[..., 0] & (level_db > noise_db + CLEAR_DB))
         self._frames_done += frames.shape[1]
         if self._frames_done % BALANCE_FRAMES == 0:
             self._balance.update()
-        return is_leak
+        return is_leak, is_heard & (traces[..., 0] > 0)
 
 
 class _PeakHold:

@@ -3,6 +3,7 @@ import pytest
 
 from streamload.frontend.analyser import analyse
 from streamload.frontend.crosstalk import ChannelAnalyser, analyse_channels
+from streamload.pipeline.channel_turns import OTHERS, channel_talk
 from support.channels import TURN_S, two_people
 
 
@@ -26,6 +27,13 @@ def test_speech_goes_to_its_own_channel_and_keeps_its_pitch(speech, leak_db):
 def test_two_who_talk_at_once_are_both_kept(speech):
     for frames in ChannelAnalyser(2).push(two_people(speech, at_once=True)):
         assert speech_by_turn(frames).min() > 0.6
+
+
+def test_what_the_quieter_of_two_loses_is_not_the_others_turn(speech):
+    clean = two_people(speech, turns=4, leak_db=-200, at_once=True) * np.float32([0.25, 1])
+    quieter, _ = ChannelAnalyser(2).push(clean + 0.1 * np.roll(clean[:, ::-1], 50, axis=0))
+    assert (quieter["speech"] > 0.5).mean() < 0.5
+    assert OTHERS not in {turn.speaker for turn in channel_talk(quieter["speech"])}
 
 
 def test_a_gain_that_makes_the_leak_the_louder_is_learnt(speech):
