@@ -12,7 +12,7 @@ from streamload.corpora import Segment, read_segments
 from streamload.corpora.headings import time_heading
 from streamload.corpora.sheets import READERS, is_sheet
 from streamload.corpora.spelling import heading_key, is_missing, listing, value_key
-from streamload.errors import InputError
+from streamload.errors import InputError, warn
 from streamload.frontend.frames import FRAMES_PER_S
 from streamload.names import as_name
 from streamload.pipeline.turns import Turn, alone
@@ -27,12 +27,35 @@ OWN_TIER = re.compile(r"(.+) \S+ utterance")  # in our TextGrids: the person, th
 LONGEST_NAME_WORDS = 3
 LATEST_S = 1e12
 
+# As aligners, detectors of speech and transcribers mark what is nobody's turn. The short forms
+# count only as written, or in brackets: Sil and Pau are names, and SP is a standardised patient.
+SHORT_SILENCES = {"sil", "SIL", "!SIL", "sp", "pau", "h#", "#", "_"}
+SILENCE = re.compile(r"silent|silences?|pauses?|non? ?speech|no ?energy")
+BRACKETED_SILENCE = re.compile(r"sil|sl|sp|pau|eps|p:?|\.|\d*\.\d+")  # or a pause's length
+# These are no person either, but within someone's own tier they may be that person's sound.
+SOUND = re.compile(r"noises?|music|laughter|applause|spn")
+BRACKETED = re.compile(r"[<\[({](.+)[>\])}]")
+
 
 def read_turns(path: Path, enrolled: Collection[str] = ()) -> dict[str, list[Turn]]:
     """Each recording's turns, by its stream name. With `{name}`, each has a file of its own.
 
     A speaker who is `enrolled`, in whichever case, is spelled as they are there.
     """
+    doubtful: list[str] = []
+    turns = {
+        name: _turns(file, _of_people(file, segments, enrolled, doubtful), enrolled)
+        for name, (file, segments) in _by_recording(path).items()
+    }
+    if doubtful:
+        warn(
+            f"{path}: took {listing(doubtful)} for silence or noise, and left those spans out: "
+            "if that is someone's name, rename them"
+        )
+    return turns
+
+
+def _by_recording(path: Path) -> dict[str, tuple[Path, list[Segment]]]:
     before, each, after = str(path).partition(EACH)
     if each:
         files = sorted(glob.glob(f"{glob.escape(before)}*{glob.escape(after)}"))  # noqa: PTH207
@@ -40,13 +63,13 @@ def read_turns(path: Path, enrolled: Collection[str] = ()) -> dict[str, list[Tur
             raise InputError(f"no file matches {path}")
         names = (as_name(file.removeprefix(before).removesuffix(after)) for file in files)
         return {
-            name: _turns(Path(file), _segments(Path(file)), enrolled)
+            name: (Path(file), _segments(Path(file)))
             for name, file in zip(names, files, strict=True)
         }
     by_recording = defaultdict(list)
     for segment in _segments(path):
         by_recording[_recording(segment.cells.get("file") or path.stem)].append(segment)
-    return {name: _turns(path, segments, enrolled) for name, segments in by_recording.items()}
+    return {name: (path, segments) for name, segments in by_recording.items()}
 
 
 def _recording(cell: str) -> str:
@@ -90,9 +113,37 @@ def _read_rttm(path: Path) -> list[Segment]:
     return segments
 
 
-def _turns(path: Path, segments: Sequence[Segment], enrolled: Collection[str]) -> list[Turn]:
-    turns, spellings = [], {_name_key(name): name for name in enrolled}
+def _of_people(
+    path: Path, segments: Sequence[Segment], enrolled: Collection[str], doubtful: list[str]
+) -> list[tuple[Segment, str]]:
+    """Each segment and its speaker, but for marks of silence. Bare ones join `doubtful`."""
+    kept, marks, names = [], [], set(map(_name_key, enrolled))
     for segment, speaker in _with_speakers(path, segments):
+        name, text = speaker.strip(), segment.cells.get("text", "").strip()
+        if OWN_TIER.fullmatch(segment.cells.get("tier", "")):  # whose text is a model's answer
+            kept.append((segment, speaker))
+        elif _is_mark(name, SILENCE, SOUND) and _name_key(name) not in names:
+            marks.append(name)
+        elif text != name and _is_mark(text, SILENCE):
+            marks.append(text)
+        else:
+            kept.append((segment, speaker))
+    if not kept:
+        raise InputError(f"{path} holds no turns, only marks of silence or noise: {listing(marks)}")
+    doubtful.extend(mark for mark in marks if not BRACKETED.fullmatch(mark))
+    return kept
+
+
+def _is_mark(label: str, *words: re.Pattern[str]) -> bool:
+    if inner := BRACKETED.fullmatch(label):
+        label, words = inner[1], (*words, BRACKETED_SILENCE)
+    key = re.sub("[_-]", " ", value_key(label))
+    return label in SHORT_SILENCES or any(each.fullmatch(key) for each in words)
+
+
+def _turns(path: Path, named: list[tuple[Segment, str]], enrolled: Collection[str]) -> list[Turn]:
+    turns, spellings = [], {_name_key(name): name for name in enrolled}
+    for segment, speaker in named:
         if is_missing(speaker):
             raise InputError(f"{path}: the turn at {segment.start_s:g} s has no speaker")
         if not segment.start_s and _lacks_start(segment):

@@ -3,7 +3,7 @@ import pytest
 import streamload
 from streamload import baselines
 from streamload.api.speakers import choose_voices
-from streamload.errors import InputError
+from streamload.errors import InputError, StreamloadWarning
 from streamload.frontend.analyser import analyse
 from streamload.pipeline.turns import Turn
 from support.conversation import conversation
@@ -80,12 +80,73 @@ def test_turns_are_read_as_people_save_them(tmp_path, name, text):
         ("a.csv", "start,end,speaker\n0,1,ada\n,2,bo\n", "ends at 2 s has no start"),
         ("a.csv", "start,end,speaker\n2,1,ada\n", "not after its start"),
         ("a.csv", "start,end,text\n0,1,how are you then\n", "what was said"),
+        ("a.csv", "start,end,speaker\n0,1,sil\n", "only marks of silence or noise: 'sil'"),
         ("a.TextGrid", grid(words=WORDS, phones=WORDS), "cannot be speakers"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, name, text)
+
+
+def with_mark(mark):
+    """Files that hold `TURNS`, and `mark` between them as a speaker, a tier or someone's text."""
+    span = (2, 2.25, mark)
+    elan = "{0}\t{0}\t{1:.3f}\t{2:.3f}\t{3}\n".format
+    return [
+        ("a.rttm", RTTM + f"SPEAKER talk 1 2 0.25 <NA> <NA> {mark} <NA> <NA>\n"),
+        ("a.csv", f"start,end,speaker\n0.5,2,ada\n2,2.25,{mark}\n2.25,4,bo\n"),
+        ("a.txt", f"0.5\t2.0\tada\n2.0\t2.25\t{mark}\n2.25\t4.0\tbo\n"),
+        ("a.TextGrid", grid(marks=[*NAMES, span])),
+        ("a.TextGrid", grid(words=WORDS, speaker=[*NAMES, span])),
+        ("a.TextGrid", grid(ada=WORDS[:1], bo=WORDS[1:], **{mark: [(2, 2.25, "x")]})),
+        ("a.TextGrid", grid(ada=[WORDS[0], (2, 4, mark)], bo=[(0, 2.25, mark), WORDS[1]])),
+        ("a.txt", elan("ada", *WORDS[0]) + elan("ada", *span) + elan("bo", *WORDS[1])),
+        ("a.csv", f"start,end,speaker,text\n0.5,2,ada,hi\n2,2.25,,{mark}\n2.25,4,bo,yes\n"),
+    ]
+
+
+@pytest.mark.parametrize("mark", ["sil", "SIL", "sp", "#", "silent", "Pause", "NON_SPEECH"])
+def test_a_mark_of_silence_is_nobodys_turn_and_is_named(tmp_path, mark):
+    for name, text in with_mark(mark):
+        with pytest.warns(StreamloadWarning, match=f"took '{mark}' for silence"):
+            assert read(tmp_path, name, text).marked_turns("a") == TURNS
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("mark", ["<sil>", "[SP]", "<p:>", "(pause)", "(0.3)", "{SL}"])
+def test_a_mark_in_brackets_needs_no_warning(tmp_path, mark):
+    for name, text in with_mark(mark):
+        assert read(tmp_path, name, text).marked_turns("a") == TURNS
+
+
+@pytest.mark.parametrize("person", ["Sil", "Sp", "SP", "Pau", "Silvia", "[S1]"])
+def test_a_name_like_a_mark_is_a_person_even_beside_the_mark(tmp_path, person):
+    with pytest.warns(StreamloadWarning, match="took 'sil', 'sp' for"):
+        voices = read(tmp_path, "a.csv", f"start,end,who\n0,1,sil\n1,2,{person}\n2,3,sp\n")
+    assert voices.marked_turns("a") == [Turn(100, 200, person)]
+
+
+def test_whoever_is_enrolled_or_has_a_tier_of_ours_is_a_person(tmp_path, speech):
+    baselines.save("Sil", analyse(speech))
+    ours = grid(**{"noise style utterance": [(0, 1, "pause")]})
+    assert read(tmp_path, "a.TextGrid", ours).marked_turns("a") == [Turn(0, 100, "noise")]
+    voices = read(tmp_path, "a.csv", "start,end,speaker\n0,1,sil\n")
+    assert voices.marked_turns("a") == [Turn(0, 100, "Sil")]
+
+
+def test_a_sound_is_no_person_but_may_be_in_someones_turn(tmp_path):
+    own = [(0.5, 2, "[laughter]")]
+    text = grid(ada=own, bo=[(2.25, 4, "music")], **{"[noise]": [(0, 4, "fan")]})
+    assert read(tmp_path, "a.TextGrid", text).marked_turns("a") == TURNS
+
+
+def test_many_files_bring_one_warning(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("start,end,speaker\n0,1,ada\n1,2,sil\n")
+    with pytest.warns(StreamloadWarning) as caught:
+        choose_voices(None, tmp_path / "{name}.csv")
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize("again", ["josé", "Jose\u0301", "José:", "José."])
