@@ -1,21 +1,24 @@
 """Totals for each group of a study, weighted by time. Each moment of speech counts once."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import product, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from streamload.corpora.headings import SPEAKER
 from streamload.corpora.spelling import value_key
+from streamload.features.window import WINDOW_FRAMES
+from streamload.frontend.frames import FRAMES_PER_S
+from streamload.models.spec import LONGEST_WINDOW_S
 from streamload.outputs.exports.tables import OWN_PREFIX, Row
 from streamload.study.conditions import Cells
 from streamload.study.outline import Outline
 from streamload.study.records import Record, read_twice
 
-# A window that pools several reaches back over pauses, but no more than this of it is new speech.
-MOST_NEW_S = 1.5
+MOST_NEW_S = 1.5  # of speech at one hop: a phrase's first comes less than this after its start
+MOST_HOPS = round(3 * LONGEST_WINDOW_S)  # in a window, which may stretch by half
 NOT_AVERAGED = frozenset(("version", "seq", "time", "start_s", "end_s", "speech_s", "cluster"))
 SUMMED = ("speaking_s", "turns")
 OF_VOICES = ("participant", "speaker")  # the columns that can name a numbered voice
@@ -101,6 +104,8 @@ class Session:
         self._name, self._tally = name, tally
         self._periods = self._outline.periods
         self._counted_s: dict[tuple[object, ...], float] = {}
+        self._heard: defaultdict[tuple[object, ...], deque[tuple[float, float]]]
+        self._heard = defaultdict(lambda: deque(maxlen=MOST_HOPS))
         self._found: dict[tuple[object, ...], Cell] = {}
         self._recordings: dict[tuple[object, ...], int] = {}
 
@@ -133,12 +138,30 @@ class Session:
     def _add_live(self, record: Record) -> None:
         """An utterance adds only the speech that none of its predictions covered."""
         fields = record.fields
-        if (new_s := self._new_s(fields, fields.get("run"))) < fields["end_s"] - fields["start_s"]:
-            new_s = new_s if fields["type"] == "utterance" else min(new_s, MOST_NEW_S)
-        for marked, part_s in self._periods.split(fields.get("time", 0), new_s):
-            totals = self._tally.totals[self._cell(record, marked)]
-            totals.add(fields, part_s)
-            totals.speech_s += part_s
+        for end_s, length_s in self._new_speech(fields):
+            time = fields.get("time", 0) - (fields["end_s"] - end_s)
+            for marked, part_s in self._periods.split(time, length_s):
+                totals = self._tally.totals[self._cell(record, marked)]
+                totals.add(fields, part_s)
+                totals.speech_s += part_s
+
+    def _new_speech(self, fields: Row) -> list[tuple[float, float]]:
+        """The end and the length of each piece of speech that a live message adds.
+
+        A pooled window reaches back over pauses, breaks and other people's turns. The speaker's
+        prosody, which came at each hop of their speech, shows which of that was speech.
+        """
+        end_s, new_s = fields["end_s"], self._new_s(fields, fields.get("run"))
+        heard = self._heard[fields["stream"], fields.get("speaker"), fields.get("run")]
+        pieces, start_s = [], end_s - new_s
+        is_pooled = round((end_s - fields["start_s"]) * FRAMES_PER_S) > WINDOW_FRAMES
+        if is_pooled and fields["type"] != "utterance":
+            since = takewhile(lambda piece: piece[0] > start_s, reversed(heard))
+            pieces = [(at_s, min(each_s, at_s - start_s)) for at_s, each_s in since if at_s < end_s]
+            new_s = min(end_s - pieces[0][0] if pieces else new_s, MOST_NEW_S)
+        if fields["type"] == "prosody":
+            heard.append((end_s, new_s))
+        return [*reversed(pieces), (end_s, new_s)]
 
     def _add_result(self, cell: Cell, record: Record) -> None:
         fields, totals = record.fields, self._tally.totals[cell]

@@ -81,6 +81,31 @@ def test_a_marker_divides_the_window_that_it_falls_in():
     assert summed(path, (), "condition", "speech_s") == [("a", 3.2), ("b", 4.8)]
 
 
+def phrases(starts_s, *, with_prosody=True):
+    """Phrases of 3 s, under a load model whose first answer comes 1.5 s into the third."""
+    for start_s in starts_s:
+        for message in talk(start_s + 0.5, start_s + 3):
+            if message.type == "prosody":
+                message.start_s = start_s
+                yield from [message] if with_prosody else []
+            elif message.type == "prediction" and start_s >= starts_s[2]:
+                label = "neutral" if start_s == starts_s[2] else "anger"
+                yield msgspec.structs.replace(message, start_s=starts_s[0], label=label)
+
+
+@pytest.mark.parametrize(("with_prosody", "first_s"), [(True, 9), (False, 3)])
+def test_a_long_window_counts_for_its_speech_and_not_its_breaks(with_prosody, first_s):
+    path = log("a.jsonl", phrases([0, 15, 30, 45], with_prosody=with_prosody))
+    share = pytest.approx(3 / (first_s + 3))
+    assert summed(path, (), "speech_s", "share_anger") == [(first_s + 3, share)]
+
+
+def test_a_long_windows_speech_goes_to_the_condition_that_it_was_spoken_in():
+    marks = mark("a", 0), mark("quiet", 5), mark("b", 14), mark("c", 17)
+    path = log("a.jsonl", phrases([0, 15, 30]), *marks)
+    assert summed(path, (), "condition", "speech_s") == [("a", 3), ("quiet", 0), ("b", 2), ("c", 4)]
+
+
 def test_participants_are_logs_or_markers_and_take_no_condition_from_the_last():
     first = log("p1.jsonl", mark("Easy", 0), talk(1, 3))
     both = log(
