@@ -21,6 +21,8 @@ from streamload.errors import InputError
 NOTHING_ELSE = {"protocol_whitelist": "none"}
 # Tags are often not UTF-8. PyAV 18 has to be told to bear that; 19 does so and has no such option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+# FFmpeg searches a WAV's samples for DTS or AC-3, which would take longer than a clip's analysis.
+BRIEF_SEARCH = {"max_probe_packets": "2"}
 SILENT = 1e-4  # of full scale: above dither, below any microphone's own noise
 
 Fact = TypeVar("Fact")
@@ -34,10 +36,11 @@ def open_container(path: Path) -> Iterator[tuple[BinaryIO, InputContainer]]:
     except OSError as error:
         raise InputError(str(error.strerror).lower()) from error
     with file:
-        if not file.peek(1):
+        if not (opening := file.peek(1)):
             raise InputError("the file is empty")
+        options = NOTHING_ELSE | (BRIEF_SEARCH if opening[8:12] == b"WAVE" else {})
         try:
-            container = av.open(mended(file), "r", container_options=NOTHING_ELSE, **ANY_TAGS)
+            container = av.open(mended(file), "r", container_options=options, **ANY_TAGS)
         except (av.FFmpegError, OSError) as error:
             raise InputError("not an audio or video file, or too damaged to read") from error
         try:

@@ -1,5 +1,6 @@
 """Finding a model's folder from its path, or from the name of a shipped one."""
 
+from functools import cache
 from pathlib import Path
 
 from streamload.errors import InputError, warn
@@ -39,5 +40,6 @@ def find(model: str | Path) -> Path:
     )
 
 
+@cache
 def _names() -> list[str]:
     return [spec.parent.name for spec in sorted(SHIPPED.glob(f"*/{SPEC_FILE}"))]

@@ -177,6 +177,16 @@ def test_nan_samples_become_silence_with_a_warning(formats, tmp_path):
     np.testing.assert_array_equal(heard, truth)
 
 
+@pytest.mark.parametrize(("codec", "wrapping"), [("ac3", "spdif"), ("dca", "dts")])
+def test_surround_sound_in_a_wav_that_claims_plain_samples(formats, tmp_path, codec, wrapping):
+    stereo, raw = ["-ar", "48000", "-ac", "2"], tmp_path / "raw"
+    ffmpeg("-i", formats / "16.wav", *stereo, "-c:a", codec, "-strict", "-2", "-f", wrapping, raw)
+    ffmpeg("-f", "s16le", *stereo, "-i", raw, "-c", "copy", tmp_path / "a.wav")
+    heard, truth = read(tmp_path / "a.wav"), read(formats / "16.wav")
+    assert heard.std() == pytest.approx(truth.std(), rel=0.4)
+    assert np.corrcoef(*(np.abs(np.fft.rfft(x, len(truth))) for x in (heard, truth)))[0, 1] > 0.9
+
+
 def test_a_rate_that_changes_part_of_the_way_in(formats, tmp_path):
     encode = ["-i", formats / "16.wav", "-f", "adts"]
     parts = ffmpeg(*encode, "-ar", "44100", "-ac", "2", "-"), ffmpeg(*encode, "-ar", "22050", "-")
