@@ -15,14 +15,15 @@ from streamload.audio.resample import Conditioner, Samples
 from streamload.errors import InputError
 from streamload.frontend.analyser import samples_for
 from streamload.frontend.crosstalk import ChannelAnalyser
-from streamload.frontend.frames import STEP_SAMPLES, Floats
+from streamload.frontend.frames import Floats
 from streamload.messages import Message
 from streamload.names import channel_names, check_name
 from streamload.pipeline import stream
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 
-# Each pass through the pipeline has a fixed cost, so small chunks wait for this many frames, and
-# then for as long as they can bring no message. It divides the hop, so no prediction waits.
+# Each pass through the pipeline has a fixed cost, so small chunks wait until they can bring a
+# message. Where any frame could, they wait for a batch, which divides the hop and so delays no
+# prediction.
 BATCH_FRAMES = 10
 
 
@@ -76,16 +77,14 @@ class Stream:
         self._unsent: list[Message] = []
         self._held: list[Floats] = []
         self._held_at = 0.0  # when the newest of them came
-        self._is_behind = False  # by a batch or more
         self._samples_taken = 0
-        self._samples_to_batch = samples_for(BATCH_FRAMES)
+        self._due = self._next_due()
         self._has_ended = False
 
     @property
     def speaking(self) -> bool:
         """Whether a stretch of speech is under way."""
-        if self._is_behind:
-            self._process()
+        self._process_on_reaching(self._next_batch())
         return any(each.speaking for each in self._streams.values())
 
     def push(self, samples: Samples) -> list[Message]:
@@ -95,15 +94,9 @@ class Stream:
         samples, count = as_samples(samples), len(self._streams)
         if self._is_each and (samples.shape[1:] or (1,)) != (count,):
             raise InputError(f"expected (samples, {count}), not {samples.shape}: pass channels")
-        self._hold(self._conditioner.push(samples, self._samples_to_batch))
-        if self._samples_to_batch > 0:
-            return []
-        batch_samples = BATCH_FRAMES * STEP_SAMPLES
-        self._samples_to_batch = self._samples_to_batch % batch_samples or batch_samples
-        self._is_behind = True
-        due = min(each.next_message for each in self._streams.values())
-        if self._samples_taken >= samples_for(due):
-            self._process()
+        self._conditioner.hold(samples)
+        self._held_at = time.time()
+        self._process_on_reaching(self._due)
         return self._take_unsent()
 
     def use(self, speaker: str | None, stream: str | None = None) -> None:
@@ -114,13 +107,13 @@ class Stream:
         if stream is not None and stream not in self._streams:
             raise InputError(f"no stream is called {stream}: they are {', '.join(self._streams)}")
         baseline = None if speaker is None else baselines.load(speaker)
-        if self._is_behind:
-            self._process()
+        self._process_on_reaching(self._next_batch())
         with one_blas_thread:
             for each in [self._streams[stream]] if stream else self._streams.values():
                 if not self._voices and speaker != (each.baseline and each.baseline.name):
                     self._unsent += each.skip_to(self._frames_done)
                 each.use_baseline(baseline)
+        self._due = self._next_due()
 
     def flush(self) -> list[Message]:
         """End the stream, and with it any utterance under way."""
@@ -136,18 +129,31 @@ class Stream:
 
     def _hold(self, samples: Floats) -> None:
         self._held.append(samples)
-        self._held_at = time.time()
         self._samples_taken += len(samples)
-        self._samples_to_batch -= len(samples)
+
+    def _next_batch(self) -> int:
+        return (self._frames_done // BATCH_FRAMES + 1) * BATCH_FRAMES
+
+    def _next_due(self) -> int:
+        due = min(each.next_message for each in self._streams.values())
+        return due if due > self._frames_done else self._next_batch()
+
+    def _process_on_reaching(self, frame: int) -> None:
+        wanted = samples_for(frame) - self._samples_taken
+        if not self._has_ended and len(samples := self._conditioner.release(wanted)):
+            self._hold(samples)
+        if self._samples_taken >= samples_for(frame):
+            self._process()
 
     def _process(self) -> None:
         samples = np.concatenate([part.reshape(-1, len(self._streams)) for part in self._held])
-        self._held, self._is_behind = [], False
+        self._held = []
         with one_blas_thread:
             channels = self._analyser.push(samples)
             self._frames_done += len(channels[0])
             for each, frames in zip(self._streams.values(), channels, strict=True):
                 self._unsent += each.push(frames, self._held_at)
+        self._due = self._next_due()
 
     def _take_unsent(self) -> list[Message]:
         messages, self._unsent = self._unsent, []

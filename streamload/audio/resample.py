@@ -1,7 +1,5 @@
 """Samples as a device or a decoder gives them, to what the front end takes: mono at 16 kHz."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import soxr
 from numpy.typing import NDArray
@@ -42,17 +40,21 @@ class Conditioner:
         self._owed = 0.0  # samples at 16 kHz that have gone in and not come out
         self.bad_samples = 0
 
-    def push(self, samples: Samples, wanted: int = 0) -> Floats:
-        """Take (samples,) or (samples, channels). Up to about 50 ms wait for the next chunk.
+    def push(self, samples: Samples) -> Floats:
+        """Take (samples,) or (samples, channels). Up to about 50 ms wait for the next chunk."""
+        self.hold(samples)
+        return self._release(last=False)
 
-        Each pass has a fixed cost, so all of them wait until `wanted` samples could come out.
-        """
-        floats, bad = without_bad(_scaled(self._by_channel(samples)))
-        self.bad_samples += bad
+    def hold(self, samples: Samples) -> None:
+        """The cheap half of `push`: keep a copy of the samples for `release`."""
+        samples = self._by_channel(samples)
         if not self._mixer and self._channel != EACH:
-            floats = _pick(floats, 1 if self._channel is None else self._channel)
-        self._held.append(floats)
-        self._owed += len(floats) * RATE_HZ / self._rate_hz
+            samples = _pick(samples, 1 if self._channel is None else self._channel)
+        self._held.append(_scaled(samples))
+        self._owed += len(samples) * RATE_HZ / self._rate_hz
+
+    def release(self, wanted: int) -> Floats:
+        """Each pass has a fixed cost, so all samples wait until `wanted` of them could come out."""
         return self._nothing() if self._owed + 1 < wanted else self._release(last=False)
 
     def flush(self) -> Floats:
@@ -83,10 +85,11 @@ class Conditioner:
 
     def _release(self, last: bool) -> Floats:
         held, self._held = self._held, []
+        empty = np.empty((0, self._channels), np.float32) if self._mixer else self._nothing()
+        floats, bad = without_bad(np.concatenate([empty, *held]))
+        self.bad_samples += bad
         if self._mixer:
-            floats = self._mixer.push(held, last)
-        else:
-            floats = np.concatenate([self._nothing(), *held])
+            floats = self._mixer.push(floats, last)
         if self._resampler:
             floats = self._resampler.resample_chunk(floats, last)
         self._owed -= len(floats)
@@ -94,11 +97,11 @@ class Conditioner:
 
 
 def _scaled(samples: Samples) -> Floats:
-    """Floats with full scale at 1."""
+    """A copy as floats, with full scale at 1."""
     kind, bits = samples.dtype.kind, 8 * samples.itemsize
     if kind == "f":
         with np.errstate(over="ignore", invalid="ignore"):
-            return samples.astype(np.float32, copy=False)
+            return samples.astype(np.float32)
     if kind not in "iu" or bits > 32:
         raise InputError(
             f"samples must be floats or integers of 8, 16 or 32 bits, not {samples.dtype}"
@@ -107,7 +110,7 @@ def _scaled(samples: Samples) -> Floats:
     return (floats - 1 if kind == "u" else floats).astype(np.float32, copy=False)
 
 
-def _pick(samples: Floats, channel: int) -> Floats:
+def _pick(samples: Samples, channel: int) -> Samples:
     """One channel of (samples, channels), counting from 1."""
     count = samples.shape[1]
     if not 1 <= channel <= count:
@@ -128,9 +131,9 @@ class Mixer:
         self._pending = np.empty((0, channels), np.float32)
         self._products: NDArray[np.floating] = np.zeros((MEMORY_BLOCKS - 1, channels, channels))
 
-    def push(self, chunks: Sequence[Floats], last: bool) -> Floats:
+    def push(self, samples: Floats, last: bool) -> Floats:
         """(samples, channels) to mono. Less than a block is held back, unless they are the last."""
-        pending = np.concatenate((self._pending, *chunks))
+        pending = np.concatenate((self._pending, samples))
         whole = len(pending) - len(pending) % self._block_samples
         self._pending = pending[whole:].copy()
         mixed = self._mix(pending[:whole].reshape(-1, self._block_samples, pending.shape[1]))

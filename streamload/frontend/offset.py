@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamload.frontend.frames import RATE_HZ, STEP_SAMPLES, Floats
 
@@ -24,7 +25,7 @@ class OffsetRemover:
     def __init__(self) -> None:
         self._offset = np.float32(0)
         self._size = self._missing = FIRST_BLOCK_SAMPLES
-        self._block: list[Floats] = []
+        self._block: list[NDArray[np.float64]] = []
         self._totals: deque[tuple[int, float, float]] = deque(maxlen=RECENT_BLOCKS)
 
     def push(self, samples: Floats) -> Floats:
@@ -37,12 +38,12 @@ class OffsetRemover:
         return np.concatenate([*centred, rest]) if centred else rest
 
     def _take(self, piece: Floats) -> Floats:
-        self._block.append(piece)
+        self._block.append(piece.astype(np.float64))
         self._missing -= len(piece)
         return piece - self._offset
 
     def _end_block(self) -> None:
-        block, self._block = np.concatenate(self._block, dtype=np.float64), []
+        block, self._block = np.concatenate(self._block), []
         self._size = self._missing = min(2 * self._size, LONGEST_BLOCK_SAMPLES)
         lows = block.reshape(-1, AVERAGED_SAMPLES) @ _AVERAGE
         self._totals.append((len(lows), lows.sum(), lows @ lows))

@@ -36,7 +36,8 @@ def test_samples_that_wait_until_they_are_wanted_come_no_later(rate_hz, channel)
     )
     for chunk in np.array_split(sound, 97):
         given_out += len(eager.push(chunk))
-        parts.append(lazy.push(chunk, 1600 - sum(map(len, parts)) % 1600))
+        lazy.hold(chunk)
+        parts.append(lazy.release(1600 - sum(map(len, parts)) % 1600))
         assert sum(map(len, parts)) // 1600 == given_out // 1600
     assert sum(map(bool, map(len, parts))) < len(parts) / 3
     whole = conditioned([sound], rate_hz, channel)
