@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from streamload.frontend.frames import Floats
 from streamload.models.arrays import pack, unpack
@@ -41,8 +42,8 @@ class Ensemble:
         """Score rows of features, each with method A's score if the model has that method."""
         standardised = self.projection.standardise(features)
         components, nothing = standardised @ self.projection.components, features[:, :0]
-        logits, members = (
-            self.labels.score(components, hmm_scores) if self.labels else (nothing, {})
+        logits, members, by_member = (
+            self.labels.score(components, hmm_scores) if self.labels else (nothing, (), nothing)
         )
         values = self.values.score(components) if self.values else nothing
         if self.derivation:
@@ -50,9 +51,10 @@ class Ensemble:
         return [
             Score(
                 logits[row],
-                {name: own[row] for name, own in members.items()},
                 strangeness,
                 values[row],
+                members,
+                by_member[row],
                 cluster=hmm_scores[row].cluster if hmm_scores else None,
                 selected_features=hmm_scores[row].features if hmm_scores else None,
             )
@@ -66,7 +68,7 @@ class Ensemble:
         assert self.relative
         strangeness = self.novelty.strangeness(self.projection.standardise(features)).tolist()
         pairs = zip(self.relative.score(features - shift, hmm_scores), strangeness, strict=True)
-        return [replace(score, strangeness=own, is_relative=True) for score, own in pairs]
+        return [structs.replace(score, strangeness=own, is_relative=True) for score, own in pairs]
 
     def files(self, prefix: str) -> dict[str, bytes]:
         stages: dict[str, Any] = {"projection": self.projection, "novelty": self.novelty}

@@ -21,13 +21,15 @@ class LabelHead:
 
     def score(
         self, components: Floats, hmm_scores: Sequence[HmmScore]
-    ) -> tuple[Floats, dict[str, Floats]]:
-        """The logits and each member's probabilities, all (rows, classes)."""
-        each = {name: graph.run(components) for name, graph in self.members.items()}
-        if hmm_scores:
-            of_a = np.stack([own.probabilities for own in hmm_scores], axis=1, dtype=np.float32)
-            each |= zip(method_a.MEMBERS, of_a, strict=True)
-        return self.blend.logits(np.stack(list(each.values()), axis=1)), each
+    ) -> tuple[Floats, tuple[str, ...], Floats]:
+        """The logits, the members' names, and their probabilities: (rows, members, classes)."""
+        names = (*self.members, *(method_a.MEMBERS if hmm_scores else ()))
+        each = np.empty((len(components), len(names), len(self.blend.bias)), np.float32)
+        for index, graph in enumerate(self.members.values()):
+            each[:, index] = graph.run(components)
+        for row, own in enumerate(hmm_scores):
+            each[row, len(self.members) :] = own.probabilities
+        return self.blend.logits(each), names, each
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """What a model makes of some speech, before any decision."""
 
-from dataclasses import dataclass, field, replace
-
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from streamload.frontend.frames import Floats
 
@@ -12,12 +12,12 @@ def softmax(logits: Floats) -> Floats:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(msgspec.Struct, frozen=True):
     logits: Floats  # (classes,), at even odds; empty for a model without labels
-    members: dict[str, Floats]  # each member's probabilities
     strangeness: float  # above 1, the sound is unlike the speech in training
-    values: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+    values: Floats = np.empty(0, np.float32)
+    members: tuple[str, ...] = ()
+    by_member: Floats = np.empty(0, np.float32)  # their probabilities: (members, classes)
     weight: float = 1  # the frames that it rests on
     is_relative: bool = False  # whether it rests on the change from a baseline
     cluster: int | None = None
@@ -29,11 +29,10 @@ class Score:
             return self
         weight = self.weight + earlier.weight
         share = earlier.weight / weight if share is None else share
-        own, theirs = (np.array([one.members[x] for x in self.members]) for one in (self, earlier))
         return replace(
             self,
             logits=self.logits + share * (earlier.logits - self.logits),
-            members=dict(zip(self.members, own + share * (theirs - own), strict=True)),
+            by_member=self.by_member + share * (earlier.by_member - self.by_member),
             strangeness=self.strangeness + share * (earlier.strangeness - self.strangeness),
             values=self.values + share * (earlier.values - self.values),
             weight=weight,

@@ -1,10 +1,10 @@
 """Scoring one stream's windows: its features, and each model applied to them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from streamload.features.window import Window
@@ -48,7 +48,7 @@ class FeatureExtractor:
             return _shares([part.size for part in window.parts]) @ embeddings
         spans = piece_spans(window.size, encoder.piece_frames)
         pieces = [self._piece(window, *span, encoder) for span in spans]
-        return _pooled(np.stack(pieces), _shares([stop - start for start, stop in spans]))
+        return _pooled(np.array(pieces), _shares([stop - start for start, stop in spans]))
 
     def _piece(self, window: Window, start: int, stop: int, encoder: Encoder) -> Floats:
         key = encoder.digest, window.start + start, window.start + stop

@@ -2,9 +2,6 @@
 
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from streamload.frontend.frames import Floats, seconds
 from streamload.messages import ResultState, Scored
 from streamload.models.model import Model
@@ -43,15 +40,15 @@ def scored(
         values=_named(values, score.values) if score and values else None,
         cluster=score.cluster if score else None,
         selected_features=score.selected_features if score else None,
-        members=_by_member(labels, score.members) if score else None,
+        members=_by_member(labels, score) if score else None,
         model=model.id,
         speaker=speaker,
         baseline=baseline,
     )
 
 
-def _by_member(labels: list[str], members: dict[str, Floats]) -> dict[str, dict[str, float]]:
-    rows = zip(members, _rounded(list(members.values())), strict=True)
+def _by_member(labels: list[str], score: Score) -> dict[str, dict[str, float]]:
+    rows = zip(score.members, _rounded(score.by_member), strict=True)
     return {member: dict(zip(labels, row, strict=True)) for member, row in rows}
 
 
@@ -59,5 +56,5 @@ def _named(names: list[str], numbers: Floats) -> dict[str, float]:
     return dict(zip(names, _rounded(numbers), strict=True))
 
 
-def _rounded(numbers: ArrayLike) -> list[Any]:
-    return np.array(numbers, float).round(5).tolist()
+def _rounded(numbers: Floats) -> list[Any]:
+    return numbers.astype(float).round(5).tolist()

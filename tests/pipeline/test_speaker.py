@@ -35,7 +35,7 @@ def log_odds(probability):
     [(0.81, 0, "high"), (0.79, 0, None), (0.39, 0, "low"), (0.41, 0, None), (0.99, 1.01, None)],
 )
 def test_each_label_needs_its_own_threshold_and_a_familiar_sound(high, strangeness, label):
-    score = Score(np.log([high, 1 - high]), {}, strangeness)
+    score = Score(np.log([high, 1 - high]), strangeness)
     assert loudness_model(thresholds=(0.8, 0.6)).choose(score).label == label
 
 

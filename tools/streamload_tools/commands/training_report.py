@@ -1,9 +1,9 @@
 """The report that `train` leaves in a model's folder."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamload.models.score import Score
 from streamload_tools.evaluation.overlap import Overlap
@@ -30,11 +30,10 @@ def training_files(fitted: Fitted, examples: Examples, caveats: Sequence[str]) -
     for place, index in enumerate(fitted.held_out.tolist()):
         said = {name: own[place] for name, own in fitted.out_of_fold.items()}
         blend = said.pop("blend")
-        score = (
-            Score(np.log(blend + 1e-12), said, 0)
-            if model.labels
-            else Score(blend[:0], {}, 0, blend)
-        )
+        score = Score(blend[:0], 0, blend)
+        if model.labels:
+            by_member = np.array(list(said.values()))
+            score = Score(np.log(blend + 1e-12), 0, members=tuple(said), by_member=by_member)
         score = replace(score, is_relative=model.spec.needs_baseline)
         predictions.append(
             RowPrediction(examples.dataset.rows[index], marks[index], answer_of(model, score))

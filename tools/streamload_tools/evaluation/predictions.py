@@ -181,11 +181,11 @@ def answer_of(model: Model, score: Score) -> Answer:
     def named(names: list[str], numbers: Floats) -> dict[str, float]:
         return dict(zip(names, numbers.tolist(), strict=True))
 
-    choice = model.choose(score)
+    choice, by_member = model.choose(score), zip(score.members, score.by_member, strict=True)
     return Answer(
         "uncertain" if choice.reason else "ok",
         choice.label,
         named(model.labels, softmax(score.logits)) or None,
-        {name: named(model.labels, own) for name, own in score.members.items()},
+        {name: named(model.labels, own) for name, own in by_member},
         named(model.spec.values, score.values) if len(score.values) else None,
     )
