@@ -13,7 +13,7 @@ class FrameBuffer:
     """Holds the frames of the latest `append`, and at least `keep` frames before them."""
 
     def __init__(self, keep: int, first_frame: int = 0) -> None:
-        self._keep = keep + HISTORY_FRAMES
+        self.keep = keep
         self._frames = np.empty(0, _WHOLE)
         self._used = 0
         self.now = first_frame
@@ -23,7 +23,7 @@ class FrameBuffer:
         if self._used + len(frames) > len(self._frames):
             # Before a stream's first frame, history repeats that frame.
             past = self._frames[: self._used] if self._used else frames[:1].repeat(HISTORY_FRAMES)
-            past = past[-self._keep :]
+            past = past[-self.keep - HISTORY_FRAMES :]
             # A new buffer, never the old one again: windows are views that must stay as they are.
             self._frames = np.empty(
                 len(past) + len(frames) + min(self._used, _SPARE_FRAMES), _WHOLE

@@ -27,9 +27,14 @@ class LiveCutter:
     """Cuts one stream into windows and utterances. `longest` is the longest pooled window."""
 
     def __init__(self, longest: int = WINDOW_FRAMES, first_frame: int = 0) -> None:
-        self.buffer = FrameBuffer(longest_span(longest) + PAUSE_FRAMES, first_frame)
+        self.buffer = FrameBuffer(0, first_frame)
+        self.keep_for(longest)
         self._gate = Gate(first_frame)
         self._covered = self._cut = first_frame  # where the last window and utterance ended
+
+    def keep_for(self, longest: int) -> None:
+        """Keep enough frames for windows of this length, pooled from the next window on."""
+        self.buffer.keep = longest_span(longest) + PAUSE_FRAMES
 
     @property
     def speaking(self) -> bool:

@@ -5,24 +5,22 @@ from typing import TYPE_CHECKING
 
 from streamload.errors import InputError
 from streamload.features.window import Window
-from streamload.frontend.frames import FRAMES_PER_S, Frames, seconds
+from streamload.frontend.frames import Frames, seconds
 from streamload.messages import Message
 from streamload.models.model import Model
 from streamload.models.scoring import FeatureExtractor
-from streamload.models.spec import LONGEST_WINDOW_S
 from streamload.pipeline.enrolment import Baseline
 from streamload.pipeline.envelopes import Envelopes, Stamp
 from streamload.pipeline.episode_rule import DEFAULT_RULE, EpisodeRule
 from streamload.pipeline.episodes import Episodes
 from streamload.pipeline.gate import PAUSE_FRAMES
 from streamload.pipeline.live_windows import Ended, LiveCutter
+from streamload.pipeline.prosody import PROSODY_FRAMES
 from streamload.pipeline.speaker import Speaker
 from streamload.steps import Steps, finish
 
 if TYPE_CHECKING:
     from streamload.pipeline.voices import Labeller, Voices
-
-LONGEST_FRAMES = round(LONGEST_WINDOW_S * FRAMES_PER_S)
 
 Events = Iterable[Window | Ended]
 Ahead = Callable[[Events], Events]
@@ -49,7 +47,7 @@ class Stream:
         self.envelopes = Envelopes(name)
         self.episodes = Episodes(models, episodes, self._stamp)
         self._models = models
-        self._cutter = LiveCutter(LONGEST_FRAMES, first_frame)
+        self._cutter = LiveCutter(self._longest, first_frame)
         self._extractor = FeatureExtractor()
         self._labeller = labeller or (voices.tracker() if voices else None)
         if self._labeller:
@@ -100,7 +98,7 @@ class Stream:
     def skip_to(self, frame: int) -> list[Message]:
         """Go on after a gap. Nothing from before it counts afterwards, but voices stay known."""
         messages = self.flush()
-        self._cutter, self._pushed = LiveCutter(LONGEST_FRAMES, frame), frame
+        self._cutter, self._pushed = LiveCutter(self._longest, frame), frame
         for speaker in self._speakers.values():
             speaker.forget()
         self._extractor.forget()
@@ -110,6 +108,7 @@ class Stream:
 
     def swap(self, models: Sequence[Model]) -> None:
         self._models = models
+        self._cutter.keep_for(self._longest)
         for speaker in self._speakers.values():
             speaker.swap(models)
         self.episodes.swap(models)
@@ -122,6 +121,10 @@ class Stream:
     def embed_ahead(self, event: Window | Ended) -> None:
         if isinstance(event, Window):
             self._extractor.embed_ahead(event, self._models)
+
+    @property
+    def _longest(self) -> int:
+        return max([PROSODY_FRAMES, *(model.spec.window_frames for model in self._models)])
 
     def _by_speaker(
         self, parts: Iterable[tuple[str | None, Frames]], ahead: Ahead

@@ -159,6 +159,23 @@ def test_a_swap_at_any_moment_loses_no_utterance(model, frames):
         np.testing.assert_allclose(utterances(swap_at), undisturbed, atol=1e-4)
 
 
+def test_a_swap_to_a_longer_window_keeps_the_frames_for_it(model, frames):
+    slow = replace(model, spec=msgspec.structs.replace(model.spec, window_s=30.0))
+    talk = np.tile(frames, 5)[:4500]
+    talk["speech"] = 1
+
+    def last_prediction(first_model):
+        stream = Stream("a", [first_model])
+        stream.push(talk[:500], 0)
+        stream.swap([slow])
+        messages = [m for hop in talk[500:].reshape(-1, 50) for m in stream.push(hop, 0)]
+        return scores([message for message in messages if isinstance(message, Prediction)])[-1]
+
+    swapped = last_prediction(model)
+    assert tuple(swapped[:2]) == (15, 45)
+    np.testing.assert_array_equal(swapped, last_prediction(slow))
+
+
 def test_pieces_are_encoded_once_each_and_pooled_as_in_a_file(model, frames, monkeypatch):
     encoder, sizes = model.encoder, []
     monkeypatch.setattr(encoder, "piece_frames", 100)
