@@ -27,6 +27,17 @@ def finish(steps: Steps[T]) -> T:
         return end.value
 
 
+def together(jobs: Sequence[Steps[T]]) -> Steps[list[T]]:
+    """A step of each job in turn, and then all their results."""
+    results: dict[int, T] = {}
+
+    def keeping(index: int) -> Steps[None]:
+        results[index] = yield from jobs[index]
+
+    yield from interleave([keeping(index) for index in range(len(jobs))])
+    return [results[index] for index in range(len(jobs))]
+
+
 def interleave(jobs: Sequence[Iterator[T]], within_s: float = math.inf) -> Generator[T, None, None]:
     """One item of each job in turn. After `within_s`, the rest of each, in their order."""
     deadline, waiting = time.monotonic() + within_s, deque(jobs)

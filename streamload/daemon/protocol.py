@@ -267,7 +267,7 @@ Order = Run | Finish | Remove | Enrol | Prepare | Swap | Expect | DropSource
 Request = Run | Finish | Remove | Enrol | Reload | Use | Add | Mark | Inspect
 Answer = Prepared | Loaded | Done | Enrolling  # of a worker
 Reply = Overview | Added | Enrolling
-Notice = Heartbeat | MessageBatch | Opened | Answer | Warned | Failed
+Notice = Heartbeat | list[MessageBatch] | Opened | Answer | Warned | Failed
 
 encode = msgspec.msgpack.encode
 decode_order = msgspec.msgpack.Decoder(Order).decode

@@ -18,6 +18,7 @@ from streamload.frontend.offset import OffsetRemover
 from streamload.frontend.pitch import PITCH_SAMPLES, PitchTracker
 from streamload.frontend.spectrum import POWER_FLOOR, mfcc
 from streamload.frontend.speech import CHUNK_SAMPLES, SpeechDetector
+from streamload.steps import Steps, finish
 
 BATCH_SAMPLES = 3 * RATE_HZ  # more at once would leave the processor's cache
 MAX_SAMPLE = 1e5  # allows floats scaled like 16-bit integers, and keeps powers finite
@@ -29,10 +30,10 @@ def samples_for(frames: int) -> int:
 
 
 def without_bad(samples: Floats) -> tuple[Floats, int]:
-    """A copy in which NaN and absurdly large samples are silence, and how many they were."""
+    """With NaN and absurdly large samples as silence, and how many they were."""
     usable = np.abs(samples) <= MAX_SAMPLE
     bad = usable.size - int(np.count_nonzero(usable))
-    return np.where(usable, samples, np.float32(0)) if bad else samples.copy(), bad
+    return np.where(usable, samples, np.float32(0)) if bad else samples, bad
 
 
 class Analyser:
@@ -50,18 +51,26 @@ class Analyser:
 
     def push(self, samples: Floats) -> Frames:
         """Take mono samples at 16 kHz. One that is not finite counts as silence."""
-        batches = range(0, len(samples), BATCH_SAMPLES)
-        parts = [self._analyse(samples[start : start + BATCH_SAMPLES]) for start in batches]
+        return finish(self.pushing(samples))
+
+    def pushing(self, samples: Floats) -> Steps[Frames]:
+        """`push`, for a caller that has other streams to push at the same time."""
+        parts = []
+        for start in range(0, len(samples), BATCH_SAMPLES):
+            parts.append((yield from self._analyse(samples[start : start + BATCH_SAMPLES])))
         return parts[0] if len(parts) == 1 else np.concatenate([no_frames(), *parts])
 
-    def _analyse(self, samples: Floats) -> Frames:
+    def _analyse(self, samples: Floats) -> Steps[Frames]:
         samples = self._offset.push(without_bad(samples)[0])
         long = self._blocks.push(samples)
         short = long[:, -FRAME_SAMPLES:]
         frames = np.empty(len(long), FRAME)
-        frames["mfcc"] = mfcc(short)
-        frames["pitch_hz"], frames["voicing"] = self._pitch.push(long)
         frames["level_db"] = 10 * np.log10(np.square(short).mean(axis=1) + POWER_FLOOR)
+        yield
+        frames["mfcc"] = mfcc(short)
+        yield
+        frames["pitch_hz"], frames["voicing"] = self._pitch.push(long)
+        yield
         frames["speech"] = self._speech_for(samples, len(frames))
         self._frames_done += len(frames)
         return frames

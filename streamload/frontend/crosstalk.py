@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from streamload.frontend.analyser import Analyser
 from streamload.frontend.frames import BANDS, OTHERS_SPEECH, Floats, Frames
 from streamload.frontend.spectrum import DCT
+from streamload.steps import Steps, finish, together
 
 Doubles = NDArray[np.float64]
 
@@ -44,8 +45,11 @@ class ChannelAnalyser:
 
     def push(self, samples: Floats) -> list[Frames]:
         """Take (samples, channels) at 16 kHz. Every channel gives the same number of frames."""
+        return finish(self.pushing(samples))
+
+    def pushing(self, samples: Floats) -> Steps[list[Frames]]:
         columns = samples.reshape(len(samples), len(self._analysers)).T
-        frames = [each.push(own) for each, own in zip(self._analysers, columns, strict=True)]
+        frames = yield from together(list(map(Analyser.pushing, self._analysers, columns)))
         return self._crosstalk.push(frames) if self._crosstalk else frames
 
 

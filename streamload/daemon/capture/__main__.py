@@ -14,6 +14,7 @@ from streamload.daemon.capture.packetiser import Packetiser
 from streamload.daemon.process import SupervisorLine, serve
 from streamload.daemon.protocol import PATIENCE_S, STARTING_S, TOGETHER, CaptureJob
 from streamload.errors import InputError, StreamloadWarning
+from streamload.steps import finish, together
 from streamload.transport import endpoints, keys, wire
 from streamload.transport.endpoints import can
 
@@ -131,7 +132,8 @@ class Capture:
 
     def _pass_on(self, chunks: dict[Packetiser, AudioChunk]) -> None:
         """Live sound is dropped if there is no room for it. A recording waits."""
-        owned = [(each, packet) for each, chunk in chunks.items() for packet in each.push(chunk)]
+        made = finish(together([each.pushing(chunk) for each, chunk in chunks.items()]))
+        owned = [(each, packet) for each, own in zip(chunks, made, strict=True) for packet in own]
         packets = [packet for _, packet in owned]
         if any(not packet.live or packet.last for packet in packets):
             while not self._sender.offer(packets, WAIT_S):

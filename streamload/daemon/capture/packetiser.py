@@ -1,7 +1,6 @@
 """One source's chunks of samples, as packets of half a second. Pure: no socket and no waiting."""
 
 import time
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from streamload.features.window import HOP_FRAMES
 from streamload.frontend.analyser import samples_for
 from streamload.frontend.crosstalk import ChannelAnalyser
 from streamload.frontend.frames import FRAMES_PER_S, RATE_HZ, STEP_SAMPLES, Floats
+from streamload.steps import Steps
 from streamload.transport.wire import MAX_TEXT, Packet
 
 FULL_SCALE = 0.98
@@ -64,23 +64,25 @@ class Packetiser:
         problem = problem and problem[:MAX_TEXT]
         return [self._packet(stream, time=now, problem=problem) for stream in self._streams]
 
-    def push(self, chunk: AudioChunk) -> Iterator[Packet]:
+    def pushing(self, chunk: AudioChunk) -> Steps[list[Packet]]:
+        packets = []
         if chunk.problem:
             self.interrupt()
-            yield from self.news(chunk.problem)
+            packets += self.news(chunk.problem)
         if len(chunk.samples) and (chunk.after_gap or self._is_interrupted):
             self._skip_to(chunk.time - len(chunk.samples) / RATE_HZ)
         samples = chunk.samples.reshape(-1, len(self._streams))
         self._pending = np.concatenate((self._pending, samples))
         while self.wanted <= 0:
-            yield from self._analyse(self._packet_samples, chunk.time)
+            packets += yield from self._analyse(self._packet_samples, chunk.time)
         if chunk.last:
-            yield from self._analyse(len(self._pending), chunk.time, last=True)
+            packets += yield from self._analyse(len(self._pending), chunk.time, last=True)
+        return packets
 
-    def _analyse(self, count: int, newest_time: float, last: bool = False) -> list[Packet]:
+    def _analyse(self, count: int, newest_time: float, last: bool = False) -> Steps[list[Packet]]:
         samples, self._pending = self._pending[:count], self._pending[count:]
         self._packet_samples = HOP_FRAMES * STEP_SAMPLES
-        channels = self._analyser.push(samples)
+        channels = yield from self._analyser.pushing(samples)
         captured = newest_time - len(self._pending) / RATE_HZ
         # A piped recording comes faster than it was spoken, and its time must not run backwards.
         self._sent_time = captured if self.source.live else max(captured, self._sent_time)

@@ -154,9 +154,14 @@ class Worker:
             warnings.warn(text, StreamloadWarning, stacklevel=1)
 
     def _publish(self, batches: Iterable[MessageBatch | None]) -> None:
-        for batch in batches:
+        """All that is ready before a step leaves at once, and wakes the supervisor once."""
+        ready: list[MessageBatch] = []
+        for batch in chain(batches, [None]):
             if batch and batch.messages:
-                self._supervisor.send(batch)
+                ready.append(batch)
+            elif ready and not batch:
+                self._supervisor.send(ready)
+                ready = []
             self._supervisor.beat()
 
 

@@ -90,8 +90,9 @@ class Supervisor:
         return self._children.must_stop or (self._captures.are_done and not may_join)
 
     def _on_notice(self, child: Child, notice: protocol.Notice) -> None:
-        if isinstance(notice, MessageBatch):
-            self._publish(child, notice)
+        if isinstance(notice, list):
+            for batch in notice:
+                self._publish(child, batch)
         elif isinstance(notice, protocol.Answer):
             self._workers.on_notice(child, notice)
             if child.phase == "starting":

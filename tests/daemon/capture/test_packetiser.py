@@ -9,6 +9,7 @@ from streamload.audio.chunk import AudioChunk
 from streamload.audio.sources import SourceSpec
 from streamload.daemon.capture.packetiser import Packetiser
 from streamload.frontend.analyser import analyse
+from streamload.steps import finish
 
 
 def live_packetiser(**spec):
@@ -22,8 +23,8 @@ def test_any_blocks_give_the_same_packets_each_ending_on_a_hop(talk, cuts):
     packetiser, samples, received, packets = live_packetiser(), talk[:20_000], 0, []
     for part in np.split(samples, cuts):
         received += len(part)
-        packets += packetiser.push(AudioChunk(part, 100 + received / 16_000))
-    packets += packetiser.push(AudioChunk(time=101.25, last=True))
+        packets += finish(packetiser.pushing(AudioChunk(part, 100 + received / 16_000)))
+    packets += finish(packetiser.pushing(AudioChunk(time=101.25, last=True)))
     assert [packet.first_frame for packet in packets] == [0, 50, 100]
     assert [packet.time for packet in packets] == pytest.approx([100.515, 101.015, 101.25])
     frames = np.concatenate([packet.frames for packet in packets])
@@ -33,14 +34,14 @@ def test_any_blocks_give_the_same_packets_each_ending_on_a_hop(talk, cuts):
 @pytest.mark.parametrize(("is_paused", "dropped"), [(False, 300), (True, 0)])
 def test_positions_follow_the_clock_over_a_gap_and_only_a_loss_counts(talk, is_paused, dropped):
     packetiser = live_packetiser()
-    list(packetiser.push(AudioChunk(talk[:8_240], 100.0)))
+    finish(packetiser.pushing(AudioChunk(talk[:8_240], 100.0)))
     if is_paused:
         packetiser.interrupt()
-    (packet,) = packetiser.push(AudioChunk(talk[:8_240], 103.5, after_gap=not is_paused))
+    (packet,) = finish(packetiser.pushing(AudioChunk(talk[:8_240], 103.5, after_gap=not is_paused)))
     assert (packet.first_frame, packet.dropped_frames) == (350, dropped)
 
 
 def test_live_sound_keeps_to_the_clock_after_a_restart(talk):
     packetiser = live_packetiser(first_frame=700, sent_frames=700, sent_time=100.0)
-    (packet,) = packetiser.push(AudioChunk(talk[:8_240], 102.5))
+    (packet,) = finish(packetiser.pushing(AudioChunk(talk[:8_240], 102.5)))
     assert packet.first_frame == 900
