@@ -10,10 +10,12 @@ import sys
 import time
 import warnings
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import typer
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from streamload.audio.files import read
@@ -27,16 +29,24 @@ from streamload_tools.benchmarks.rig import without_pauses
 
 WINDOW_SAMPLES = WINDOW_FRAMES * STEP_SAMPLES
 WINDOWS = 20
-ROUNDS = 3
+TURNS = 7
+PEER_TURN_S = 3
 
 
 def peer_cpu_s(peer: peers.Peer, inputs: Sequence[Floats]) -> float:
     """The mean for one input, once warm."""
     peer(inputs[0])
-    began_s = time.process_time()
-    for samples in inputs:
-        peer(samples)
-    return (time.process_time() - began_s) / len(inputs)
+    began_s, count, samples = time.process_time(), 0, cycle(inputs)
+    while (spent_s := time.process_time() - began_s) < PEER_TURN_S:
+        peer(next(samples))
+        count += 1
+    return spent_s / count
+
+
+def spread(values: ArrayLike, decimals: int = 1) -> str:
+    """The median, then the least and the most."""
+    median, least, most = np.percentile(np.asarray(values), [50, 0, 100])
+    return f"{median:.{decimals}f} ({least:.{decimals}f} to {most:.{decimals}f})"
 
 
 def predict_s(path: Path) -> tuple[float, float]:
@@ -51,8 +61,8 @@ def predict_s(path: Path) -> tuple[float, float]:
     return children_s() - before_s, time.monotonic() - began_s
 
 
-def compare_live(speech: Floats) -> daemon.Cost:
-    """Print what a live prediction costs beside each peer, and return the median turn's cost."""
+def compare_live(speech: Floats) -> float:
+    """Print what a live prediction costs beside each peer, and return its median CPU time."""
     windows = list(blocks(without_pauses(speech), WINDOW_SAMPLES, WINDOW_SAMPLES)[:WINDOWS])
     with warnings.catch_warnings(action="ignore"):  # the peers' classifiers do not converge
         others = {
@@ -60,27 +70,32 @@ def compare_live(speech: Floats) -> daemon.Cost:
             "wav2vec2-base": peers.wav2vec2_peer(),
             "the obvious build": peers.obvious_peer(windows),
         }
-    # They take turns, so that a busy spell of the machine falls on all of them.
-    rounds = [
-        (daemon.live_cost(speech), [peer_cpu_s(peer, windows) for peer in others.values()])
-        for _ in range(ROUNDS)
+    # A shared machine's speed drifts, so each ratio is of two times from the same turn.
+    turns = [
+        [
+            daemon.live_cost(speech).each_s,
+            *(peer_cpu_s(peer, windows) for peer in others.values()),
+            daemon.live_cost(speech, streams=1).each_s,
+        ]
+        for _ in range(TURNS)
     ]
-    own = sorted(cost for cost, _ in rounds)[ROUNDS // 2]
-    own_s, theirs_s = own.each_s, np.median([costs_s for _, costs_s in rounds], axis=0)
-    print(f"one live prediction    {1000 * own_s:.2f} ms")
-    for name, cost_s in zip(others, theirs_s, strict=True):
-        print(f"  {name:<21}{1000 * cost_s:.1f} ms, {cost_s / own_s:.1f} times as much")
-    alone_s = daemon.live_cost(speech, streams=1).each_s
-    print(f"of a stream alone      {1000 * alone_s:.2f} ms")
-    for name, cost_s in zip(others, theirs_s, strict=True):
-        print(f"  {name:<21}{cost_s / alone_s:.1f} times as much")
-    return own
+    own_ms, *theirs_ms, alone_ms = 1000 * np.transpose(turns)
+    print(f"one live prediction    {spread(own_ms, 2)} ms")
+    print(f"of a stream alone      {spread(alone_ms, 2)} ms")
+    for name, cost_ms in zip(others, theirs_ms, strict=True):
+        print(f"{name:<23}{spread(cost_ms)} ms")
+        print(f"  times as much        {spread(cost_ms / own_ms)}")
+        print(f"  as a stream alone    {spread(cost_ms / alone_ms)}")
+    return float(np.median(own_ms)) / 1000
 
 
-def compare_outputs(speech: Floats, plain: daemon.Cost) -> None:
+def compare_outputs(speech: Floats) -> None:
     """What telling voices apart, and values and episodes, add to the same streams."""
-    with_voices = daemon.live_cost(speech, "--voices", "auto")
-    print(f"--voices auto          {with_voices.cpu_s / plain.cpu_s:.2f} times the CPU")
+    ratios = [
+        daemon.live_cost(speech, "--voices", "auto").cpu_s / daemon.live_cost(speech).cpu_s
+        for _ in range(3)
+    ]
+    print(f"--voices auto          {spread(ratios, 2)} times the CPU")
     labels_ms, whole_ms = tasks.costs_ms(speech, load_all(["emotion"]))
     print(f"values and episodes    {whole_ms / labels_ms - 1:+.1%}")
 
@@ -103,11 +118,11 @@ def compare_files(folder: Path) -> None:
 def main(speech_folder: Path, peers_only: bool = False) -> None:
     """Compare CPU times with the peers', then measure the daemon alone."""
     speech = np.concatenate([read(path) for path in recordings_in(speech_folder)[: daemon.CLIPS]])
-    cost = compare_live(speech)
-    compare_outputs(speech, cost)
+    cost_s = compare_live(speech)
+    compare_outputs(speech)
     compare_files(speech_folder)
     if not peers_only:
-        daemon.report(speech, cost.each_s)
+        daemon.report(speech, cost_s)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ class MicrophoneRun(NamedTuple):
     held_back_s: float  # the callback that brings that sample comes this long after it, or later
 
 
-def live_cost(speech: Floats, *flags: object, streams: int = 10, duration_s: float = 20) -> Cost:
+def live_cost(speech: Floats, *flags: object, streams: int = 10, duration_s: float = 12) -> Cost:
     with rig() as daemon:
         _start_streams(daemon, speech, streams, duration_s, *flags)
         processes = daemon.processes()
