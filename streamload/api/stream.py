@@ -107,7 +107,7 @@ class Stream:
         if stream is not None and stream not in self._streams:
             raise InputError(f"no stream is called {stream}: they are {', '.join(self._streams)}")
         baseline = None if speaker is None else baselines.load(speaker)
-        self._process_on_reaching(self._next_batch())
+        self._process_on_reaching(self._frames_done + 1)
         with one_blas_thread:
             for each in [self._streams[stream]] if stream else self._streams.values():
                 if not self._voices and speaker != (each.baseline and each.baseline.name):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import streamload
@@ -231,3 +232,18 @@ def test_a_stream_changes_its_baseline(speech):
         messages = stream.push(speech[index * 32_000 :][:32_000])
         seen.append({each.baseline for each in messages if each.type == "prosody"})
     assert seen == [{None}, {"ada"}, {None}]
+
+
+def test_a_baseline_changes_at_the_same_frame_however_the_sound_was_pushed(speech):
+    baselines.save("ada", analyse(speech))
+
+    def utterances(chunks):
+        stream, messages = streamload.Stream(16_000), []
+        for chunk in np.split(speech[:38_000], chunks):
+            messages += stream.push(chunk)
+            assert stream.speaking in (True, False)  # asking makes it catch up
+        stream.use("ada")
+        messages += stream.push(speech[38_000:64_000]) + stream.flush()
+        return [(each.start_s, each.end_s) for each in messages if each.type == "utterance"]
+
+    assert utterances(380) == utterances(1)
