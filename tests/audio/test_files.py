@@ -177,10 +177,15 @@ def test_nan_samples_become_silence_with_a_warning(formats, tmp_path):
     np.testing.assert_array_equal(heard, truth)
 
 
-@pytest.mark.parametrize(("codec", "wrapping"), [("ac3", "spdif"), ("dca", "dts")])
-def test_surround_sound_in_a_wav_that_claims_plain_samples(formats, tmp_path, codec, wrapping):
+@pytest.mark.parametrize(
+    ("codec", "wrapping", "zeros"), [("ac3", "spdif", 0), ("dca", "dts", 0), ("dca", "dts", 96_000)]
+)
+def test_surround_sound_in_a_wav_that_claims_plain_samples(
+    formats, tmp_path, codec, wrapping, zeros
+):
     stereo, raw = ["-ar", "48000", "-ac", "2"], tmp_path / "raw"
     ffmpeg("-i", formats / "16.wav", *stereo, "-c:a", codec, "-strict", "-2", "-f", wrapping, raw)
+    raw.write_bytes(bytes(zeros) + raw.read_bytes())
     ffmpeg("-f", "s16le", *stereo, "-i", raw, "-c", "copy", tmp_path / "a.wav")
     heard, truth = read(tmp_path / "a.wav"), read(formats / "16.wav")
     assert heard.std() == pytest.approx(truth.std(), rel=0.4)
