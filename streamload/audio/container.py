@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 import av
 import numpy as np
@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from streamload import signals
-from streamload.audio.headers import mended
+from streamload.audio.headers import is_big_endian_wav, mended
 from streamload.errors import InputError
 
 # No protocol has this name, so a playlist or a concat script can open neither a file nor a URL.
@@ -64,6 +64,16 @@ def packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Pa
     """After the last packet, PyAV trips over any stream that began part of the way in."""
     with suppress(IndexError):
         yield from container.demux(stream)
+
+
+def decoder(file: BinaryIO, stream: av.AudioStream) -> av.AudioCodecContext:
+    """The stream's own, but for a big-endian WAV, which FFmpeg would decode as little-endian."""
+    own = stream.codec_context
+    if not (own.name.startswith("pcm_") and own.name.endswith("le") and is_big_endian_wav(file)):
+        return own
+    right = cast(av.AudioCodecContext, av.CodecContext.create(own.name[:-2] + "be", "r"))
+    right.sample_rate, right.layout = own.sample_rate, own.layout
+    return right
 
 
 def choose_track(path: Path, container: InputContainer, wanted: int | None) -> int:

@@ -58,6 +58,16 @@ def mended(file: BinaryIO) -> BinaryIO:
     return cast(BinaryIO, _Patched(file, at, patch))
 
 
+def is_big_endian_wav(file: BinaryIO) -> bool:
+    if not file.seekable():
+        return False
+    at = file.tell()
+    file.seek(0)
+    name = file.read(4)
+    file.seek(at)
+    return name == b"RIFX"
+
+
 def riff_is_cut(file: BinaryIO) -> bool:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)

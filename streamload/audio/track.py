@@ -16,7 +16,7 @@ import av
 from av.format import Flags
 
 from streamload.audio import headers
-from streamload.audio.container import choose_track, open_container, packets, remembered
+from streamload.audio.container import choose_track, decoder, open_container, packets, remembered
 from streamload.audio.frame_index import CODECS, FRAMES_PER_ENTRY, frame_index
 from streamload.errors import InputError
 
@@ -171,6 +171,7 @@ class TrackReader:
         self._stream = self._container.streams.audio[self.number - 1]
         if self._stream.codec_context is None:
             raise InputError("there is no decoder for its audio")
+        self._decoder = decoder(self._file, self._stream)
 
     def _origin_s(self, first_s: float) -> float:
         """A track that is alone can seem late only by its codec's delay."""
@@ -261,7 +262,7 @@ class TrackReader:
             is_wav = self._format == "wav"
             self.is_damaged |= packet.is_corrupt and not is_wav
             try:
-                frames = self._stream.decode(packet)
+                frames = self._decoder.decode(packet)
             except av.FFmpegError:
                 self.is_damaged |= not (is_wav and self._first and packet.size < self._first.size)
                 return None

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -190,6 +191,14 @@ def test_surround_sound_in_a_wav_that_claims_plain_samples(
     heard, truth = read(tmp_path / "a.wav"), read(formats / "16.wav")
     assert heard.std() == pytest.approx(truth.std(), rel=0.4)
     assert np.corrcoef(*(np.abs(np.fft.rfft(x, len(truth))) for x in (heard, truth)))[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+def test_a_big_endian_wav(formats, tmp_path, subtype):
+    truth = read(formats / "16.wav")
+    soundfile.write(tmp_path / "a.wav", np.c_[truth, truth], 16_000, subtype, endian="BIG")
+    np.testing.assert_allclose(read(tmp_path / "a.wav"), truth, atol=1e-4)
+    np.testing.assert_allclose(read(tmp_path / "a.wav", start_s=5), truth[80_000:], atol=1e-4)
 
 
 def test_a_rate_that_changes_part_of_the_way_in(formats, tmp_path):
