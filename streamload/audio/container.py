@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from streamload import signals
-from streamload.audio.headers import is_big_endian_wav, mended
+from streamload.audio.headers import is_big_endian_wav, is_evident_wav, mended
 from streamload.errors import InputError
 
 # No protocol has this name, so a playlist or a concat script can open neither a file nor a URL.
@@ -22,7 +22,6 @@ NOTHING_ELSE = {"protocol_whitelist": "none"}
 # Tags are often not UTF-8. PyAV 18 has to be told to bear that; 19 does so and has no such option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 # FFmpeg searches a WAV's samples for DTS or AC-3, which would take longer than a clip's analysis.
-# Only one that opens with zeros gets the whole search, because DTS may begin after them.
 BRIEF_SEARCH = {"max_probe_packets": "2"}
 SILENT = 1e-4  # of full scale: above dither, below any microphone's own noise
 
@@ -39,8 +38,7 @@ def open_container(path: Path) -> Iterator[tuple[BinaryIO, InputContainer]]:
     with file:
         if not (opening := file.peek(1)):
             raise InputError("the file is empty")
-        is_brief = opening[8:12] == b"WAVE" and any(opening[-64:])
-        options = NOTHING_ELSE | (BRIEF_SEARCH if is_brief else {})
+        options = NOTHING_ELSE | (BRIEF_SEARCH if is_evident_wav(opening) else {})
         try:
             container = av.open(mended(file), "r", container_options=options, **ANY_TAGS)
         except (av.FFmpegError, OSError) as error:

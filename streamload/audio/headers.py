@@ -1,4 +1,4 @@
-"""What FFmpeg does not tell of a file: that its header is stale, or that it is cut or joined."""
+"""What FFmpeg does not tell of a file, such as that its header is stale, or that it is cut."""
 
 import io
 import os
@@ -56,6 +56,12 @@ def mended(file: BinaryIO) -> BinaryIO:
     at, patch = _true_size(file) or (0, b"")
     file.seek(0)
     return cast(BinaryIO, _Patched(file, at, patch))
+
+
+def is_evident_wav(opening: bytes) -> bool:
+    """Whether its first samples show its codec. In stereo, DTS may begin after a run of zeros."""
+    channels = int.from_bytes(opening.partition(b"fmt ")[2][6:8], "little")
+    return opening[8:12] == b"WAVE" and (channels != 2 or any(opening[-64:]))
 
 
 def is_big_endian_wav(file: BinaryIO) -> bool:
