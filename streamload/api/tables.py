@@ -19,7 +19,7 @@ from streamload.errors import InputError, warn
 from streamload.features.prosody import MEASURES
 from streamload.frontend.frames import Floats
 from streamload.messages import Result
-from streamload.models.folder import load
+from streamload.models.folder import load, spec_of
 from streamload.models.model import Model
 from streamload.models.score import Score
 from streamload.models.scoring import mean_features
@@ -35,7 +35,7 @@ def models_for(path: Path, options: Options) -> list[Model] | None:
     given = options.get("model", "emotion")
     listed = [given] if isinstance(given, str | PathLike) else given
     names = [name if isinstance(name, str) else Path(name) for name in listed]
-    specs = [load(name).spec for name in names]
+    specs = [spec_of(name) for name in names]
     measures = {name for spec in specs for name in spec.measures}
     if any(spec.needs_audio for spec in specs):
         return None

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -26,6 +27,7 @@ ENCODER_FILE = "encoder.onnx"
 CARD_FILE = "CARD.md"
 REPORT_FILES = ("report.html", "report.json")
 MAX_FILE_BYTES = 500_000_000
+UNUSABLE = "cannot use the model in {}"
 
 _encoders: WeakValueDictionary[str, Encoder] = WeakValueDictionary()  # shared, by checksum
 
@@ -56,6 +58,13 @@ def load_all(
     return [
         _chosen(model, speaking_task if model.by_speaking_task else None, prior) for model in loaded
     ]
+
+
+def spec_of(model: str | Path) -> ModelSpec:
+    """What a model says of itself, without the cost of loading it."""
+    folder = find(model)
+    with _complaining(UNUSABLE.format(folder)):
+        return _read_spec(folder)
 
 
 def save(model: Model, folder: Path, card: str, reports: Mapping[str, bytes] | None = None) -> None:
@@ -115,7 +124,7 @@ def _checksum(data: bytes) -> str:
 
 def _find_and_open(model: str | Path) -> Model:
     folder = find(model)
-    return _open(folder, f"cannot use the model in {folder}")
+    return _open(folder, UNUSABLE.format(folder))
 
 
 def _chosen(model: Model, speaking_task: str | None, prior: str) -> Model:
@@ -133,14 +142,20 @@ def _chosen(model: Model, speaking_task: str | None, prior: str) -> Model:
 
 
 def _open(folder: Path, complaint: str) -> Model:
-    try:
+    with _complaining(complaint):
         model = _read(folder)
         _try_out(model)
+    return model
+
+
+@contextmanager
+def _complaining(complaint: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # onnxruntime, zipfile and numpy share no narrower base class
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         first_line = cause.strip().partition("\n")[0][:300]
         raise InputError(f"{complaint}: {first_line}") from error
-    return model
 
 
 def _prefix(speaking_task_number: int) -> str:
