@@ -61,7 +61,8 @@ def mended(file: BinaryIO) -> BinaryIO:
 def is_evident_wav(opening: bytes) -> bool:
     """Whether its first samples show its codec. In stereo, DTS may begin after a run of zeros."""
     channels = int.from_bytes(opening.partition(b"fmt ")[2][6:8], "little")
-    return opening[8:12] == b"WAVE" and (channels != 2 or any(opening[-64:]))
+    first_samples = opening.partition(b"data")[2][4:2048]
+    return opening[8:12] == b"WAVE" and (channels != 2 or any(first_samples))
 
 
 def is_big_endian_wav(file: BinaryIO) -> bool:
