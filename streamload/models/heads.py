@@ -23,13 +23,12 @@ class LabelHead:
         self, components: Floats, hmm_scores: Sequence[HmmScore]
     ) -> tuple[Floats, tuple[str, ...], Floats]:
         """The logits, the members' names, and their probabilities: (rows, members, classes)."""
-        names = (*self.members, *(method_a.MEMBERS if hmm_scores else ()))
-        each = np.empty((len(components), len(names), len(self.blend.bias)), np.float32)
-        for index, graph in enumerate(self.members.values()):
-            each[:, index] = graph.run(components)
-        for row, own in enumerate(hmm_scores):
-            each[row, len(self.members) :] = own.probabilities
-        return self.blend.logits(each), names, each
+        each = {name: graph.run(components) for name, graph in self.members.items()}
+        if hmm_scores:
+            of_a = np.stack([own.probabilities for own in hmm_scores], axis=1, dtype=np.float32)
+            each |= zip(method_a.MEMBERS, of_a, strict=True)
+        by_member = np.stack(list(each.values()), axis=1)
+        return self.blend.logits(by_member), tuple(each), by_member
 
 
 @dataclass(frozen=True)

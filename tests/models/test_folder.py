@@ -21,7 +21,7 @@ from streamload.models.shipped import SHIPPED
 from streamload_tools.extraction.examples import extract
 from streamload_tools.options import Options
 from streamload_tools.training import fit
-from support.models import loudness_model
+from support.models import linear, loudness_model
 from support.studies import table_rows, write_rows
 
 FILES = sorted(json.loads((SHIPPED / "emotion" / "model.json").read_text())["checksums"])
@@ -113,6 +113,13 @@ def test_a_missing_or_cut_file_is_named(copy, name):
 def test_a_description_that_does_not_fit_is_refused(copy, changes, cause):
     edit_spec(copy, **changes)
     with pytest.raises(InputError, match=cause):
+        load(copy)
+
+
+def test_a_member_needs_a_probability_for_each_label(copy):
+    components = load(copy).ensemble.projection.components.shape[1]
+    forge(copy, "svm.onnx", linear(np.zeros((components, 1))).onnx)
+    with pytest.raises(InputError, match="same shape"):
         load(copy)
 
 
